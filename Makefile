@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: install test lint format generate demo clean
+.PHONY: bench-control bench-fleet bench-hpa bench-rabbitmq bench-simulate bench-soak
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The tests on the rig mostly wait for servers, so more workers than cores pay off.
+test: lint
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# Rewrites the CRDs, the JSON Schema, the plain manifests and the reference pages.
+generate: $(READY)
+	$(BIN)/python -m tests.generated
+
+demo: $(READY)
+	$(BIN)/python -m tests.demo
+
+bench-control: $(READY)
+	$(BIN)/python -m tests.benchmarks.control $(TRACES) $(ARGS)
+
+bench-fleet bench-hpa bench-rabbitmq bench-simulate bench-soak: bench-%: $(READY)
+	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
+
+clean:
+	rm -rf .venv .rig build dist

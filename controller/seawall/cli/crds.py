@@ -1,0 +1,2 @@
+def crds() -> None:
+    raise NotImplementedError

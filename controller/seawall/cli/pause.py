@@ -1,0 +1,6 @@
+def pause() -> None:
+    raise NotImplementedError
+
+
+def resume() -> None:
+    raise NotImplementedError

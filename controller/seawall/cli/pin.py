@@ -1,0 +1,2 @@
+def pin() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def tune() -> None:
+    raise NotImplementedError
