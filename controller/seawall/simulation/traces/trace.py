@@ -2,15 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_low
 
-from seawall.errors import InputError
+from seawall.api.durations import format_duration
 
 # One lost row doubles the distance between its neighbours; jitter in a timestamp stays well short of that.
 _GAP_AFTER_STEPS = 1.75
-# Three or more like distances in a row are a slower resolution (older history is often downsampled), not gaps.
 _SAME_PACE = 0.1
 
 
@@ -18,7 +17,7 @@ _SAME_PACE = 0.1
 class Trace:
     """A step function of time: `values[i]` holds from `seconds[i]` until the next entry, the last until `duration`.
 
-    None is missing data, never zero. `seconds` rises from 0, and the first and last values are known.
+    None is missing data, never zero. `seconds` rises from 0.
     """
 
     name: str
@@ -42,38 +41,53 @@ class Trace:
         """Each value with the second it starts and the second it ends."""
         return zip(self.seconds, [*self.seconds[1:], self.duration], self.values, strict=True)
 
+    def with_gaps_noted(self) -> "Trace":
+        """This trace, with a note on how much of it is missing."""
+        gaps = [(begin, end) for begin, end, value in self.spans() if value is None]
+        if not gaps:
+            return self
+        missing = sum(end - begin for begin, end in gaps)
+        note = (
+            f"{self.name!r} has no data for {format_duration(missing)} of {format_duration(self.duration)}, first "
+            f"{format_duration(gaps[0][0])} after its start. That counts as missing data, not as zero."
+        )
+        return replace(self, notes=(*self.notes, note))
 
-def from_samples(
-    samples: Mapping[float, float | None],
-    *,
-    name: str,
-    source: str,
-    step: float | None = None,
-    notes: Sequence[str] = (),
-) -> Trace:
-    """Order samples, keyed by epoch seconds, and mark where some are missing. `step` is inferred unless given."""
+
+def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Sequence[str] = ()) -> Trace:
+    """Order samples, keyed by epoch seconds, and mark where rows are missing. At least two must be known."""
     known = [time for time, value in samples.items() if value is not None]
-    if len(known) < 2:
-        raise InputError(f"{name!r} has {len(known)} values, and a trace needs at least 2", source=source)
     first, last = min(known), max(known)
     times = sorted(time for time in samples if first <= time <= last)
     distances = [after - before for before, after in pairwise(times)]
-    usual = step or median_low(distances)
+    step = median_low(distances)
+    gaps = _rows_before_gaps(distances, step)
 
     seconds: list[float] = []
     values: list[float | None] = []
-    for index, time in enumerate(times):
-        seconds.append(round(time - first, 3))
+    for row, time in enumerate(times):
+        seconds.append(time - first)
         values.append(samples[time])
-        late = index < len(distances) and distances[index] > usual * _GAP_AFTER_STEPS
-        if late and values[-1] is not None and (step or _rows_are_missing(distances, index)):
-            seconds.append(round(time + usual - first, 3))
+        if row in gaps:
+            seconds.append(time - first + step)
             values.append(None)
-    usual = round(usual, 3)
-    return Trace(name, first, seconds, values, seconds[-1] + usual, usual, tuple(notes))
+    return Trace(name, first, seconds, values, seconds[-1] + step, step, tuple(notes)).with_gaps_noted()
 
 
-def _rows_are_missing(distances: Sequence[float], index: int) -> bool:
-    distance = distances[index]
-    alike = [abs(other - distance) <= distance * _SAME_PACE for other in distances[max(0, index - 2) : index + 3]]
-    return not any(all(alike[start : start + 3]) for start in range(len(alike) - 2))
+def _rows_before_gaps(distances: Sequence[float], step: float) -> set[int]:
+    # Rows with no rhythm were written where the load changes, so none of them is missing.
+    if sum(_at_pace(distances, step)) < max(2, len(distances) / 2):
+        return set()
+    late = (row for row, distance in enumerate(distances) if distance > step * _GAP_AFTER_STEPS)
+    return {row for row in late if not _in_slower_stretch(distances, row)}
+
+
+def _in_slower_stretch(distances: Sequence[float], row: int) -> bool:
+    """Three like distances in a row are a coarser resolution: older history is often downsampled."""
+    alike = _at_pace(distances[max(0, row - 2) : row + 3], distances[row])
+    return any(all(alike[start : start + 3]) for start in range(len(alike) - 2))
+
+
+def _at_pace(distances: Sequence[float], pace: float) -> list[bool]:
+    slack = pace * _SAME_PACE
+    return [abs(distance - pace) <= slack for distance in distances]

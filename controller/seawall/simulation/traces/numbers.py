@@ -1,0 +1,109 @@
+"""Cells to numbers: decimal marks, thousands, SI prefixes and units of time."""
+
+import re
+import unicodedata
+
+from seawall.errors import InputError
+from seawall.simulation.traces.series import Series, shown
+
+MAX_VALUE = 1e12
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+_MISSING = {"", "-", "--", "—", "null", "none", "nil", "undefined", "nan", "na", "n/a", "no data", "no value"}
+_MISSING |= {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_NUMBER = re.compile(r"([-+]?[.,]?\d[\d.,]*(?:[ '\u2019]\d{3}[\d.,]*)*)([eE][-+]?\d+)?\s*([^\d:]*)")
+_GROUPING = str.maketrans("", "", " '\u2019")
+_WRITTEN_WITH = {
+    ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
+    ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
+}
+
+_PREFIXES = {"": 1, "m": 1e-3, "μ": 1e-6, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_PREFIXES |= {"Mil": 1e6, "Bil": 1e9, "Tri": 1e12, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
+_PREFIXES |= {"B ": 1e9, "thousand": 1e3, "million": 1e6}  # Grafana's "1.2B req/s"; a B alone is bytes
+_THINGS = r"(?i:req(?:uest)?s?|ops?|msgs?|messages?|events?|evt|conn(?:ection)?s?|bit|rd|wr|io|[bcpqr])"
+_PER = r"(?:\s*/\s*|\s*per\s+|p)(?P<per>(?i:s(?:ec(?:ond)?)?|m(?:in(?:ute)?)?|h(?:r|our)?|d(?:ay)?))"
+_UNITS = [
+    re.compile(r"(?P<prefix>)(?:mps|RPS|QPS|[tT][pP][sS]|(?:[mt]p|[RQ]P)(?P<per>[mM]))"),
+    re.compile(rf"(?P<prefix>{'|'.join(_PREFIXES)})\s*{_THINGS}?(?:{_PER})?"),
+    re.compile(rf"(?:(?P<prefix>{'|'.join(_PREFIXES)}) )?(?!mins?$|secs?$|hours?$)[a-z]{{4,}}(?:{_PER})?"),
+]
+_PER_IN_HEADING = re.compile(r"(?:per[ _-]?|/ ?)(min(?:ute)?|h(?:our|r)?)(?![a-z])|(?<![a-z])[rq]p(m)(?![a-z])", re.I)
+_PERIODS = {"s": ("second", 1), "m": ("minute", 60), "h": ("hour", 3600), "d": ("day", 86400)}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(_normal(cell)) is not None
+
+
+def read_numbers(series: Series, decimal_mark: str | None, notes: list[str]) -> list[float | None]:
+    """Each cell's value for one second, or None where it is missing."""
+    parts: dict[str, tuple[str, str, str]] = {}
+    for cell in dict.fromkeys(series.cells):
+        if match := _NUMBER.fullmatch(cell if cell.isascii() else _normal(cell)):
+            parts[cell] = match[1].translate(_GROUPING), match[2] or "", match[3]
+        elif not is_missing(cell):
+            raise _refusal(series, cell, "is not a number; correct it, or empty the cell to mark missing data")
+
+    mark = DECIMAL_MARKS[decimal_mark] if decimal_mark else _decimal_mark(series, parts)
+    thousands, well_formed = "," if mark == "." else ".", _WRITTEN_WITH[mark].fullmatch
+    factors = _factors(series, {unit: cell for cell, (_, _, unit) in reversed(parts.items())}, notes)
+    values: dict[str, float] = {}
+    for cell, (digits, exponent, unit) in parts.items():
+        if not well_formed(digits):
+            style = "point" if mark == "." else "comma"
+            raise _refusal(series, cell, f"is not a number with a decimal {style}; correct it, or set --decimal-mark")
+        values[cell] = float(digits.replace(thousands, "").replace(mark, ".") + exponent) * factors[unit]
+        if abs(values[cell]) > MAX_VALUE:
+            raise _refusal(series, cell, f"is beyond the limit of {MAX_VALUE:g}")
+    return [values.get(cell) for cell in series.cells]
+
+
+def _normal(cell: str) -> str:
+    # Spreadsheets group digits with no-break spaces, and typeset the minus.
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+
+
+def _decimal_mark(series: Series, parts: dict[str, tuple[str, str, str]]) -> str:
+    """The mark of the first cell that can be read only one way."""
+    undecided: list[str] = []
+    for cell, (digits, exponent, _) in parts.items():
+        marks = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(digits)]
+        if len(marks) == 1:
+            return marks[0]
+        if marks and (used := digits.strip("+-0123456789")):
+            if exponent:
+                return used
+            undecided.append(cell)
+    if doubtful := [cell for cell in undecided if "," in cell or not series.point_is_usual]:
+        cell = doubtful[0]
+        raise _refusal(
+            series, cell, "could have a decimal mark or a thousands separator; give --decimal-mark point or comma"
+        )
+    return "."
+
+
+def _factors(series: Series, examples: dict[str, str], notes: list[str]) -> dict[str, float]:
+    """What to multiply by for each unit, given a cell that has it."""
+    heading = _PER_IN_HEADING.search(series.name)
+    usual = (heading[1] or heading[2]) if heading else "s"
+    factors, periods = {}, set()
+    for unit, cell in examples.items():
+        match = next(filter(None, (pattern.fullmatch(unit) for pattern in _UNITS)), None)
+        # Any word may name what is counted, but one among bare numbers is more likely a slip.
+        if match is None or (match.re is _UNITS[-1] and "" in examples):
+            raise _refusal(series, cell, f"has the unit {shown(unit)}, which is not a count or a rate")
+        period, seconds = _PERIODS[(match["per"] or usual)[0].lower()]
+        factors[unit] = _PREFIXES[match["prefix"] or ""] / seconds
+        periods.add(period)
+    notes += [f"{series.name!r} is per {period}, and was converted to per second." for period in sorted(periods - {"second"})]
+    return factors
+
+
+def _refusal(series: Series, cell: str, cause: str) -> InputError:
+    return InputError(f"{shown(cell)} {cause}", line=series.lines[series.cells.index(cell)])

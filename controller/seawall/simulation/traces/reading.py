@@ -1,0 +1,117 @@
+"""`--trace FILE`: from a file as people have it to a trace."""
+
+import sys
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from seawall.errors import InputError
+from seawall.simulation.traces import range_json, table
+from seawall.simulation.traces.numbers import DECIMAL_MARKS, read_numbers
+from seawall.simulation.traces.series import Series, choose, shown
+from seawall.simulation.traces.times import DATE_ORDERS, read_times
+from seawall.simulation.traces.trace import Trace, from_samples
+
+MAX_BYTES = 50 * 2**20
+
+
+def read_trace(
+    path: Path,
+    *,
+    column: str | None = None,
+    date_order: str | None = None,
+    decimal_mark: str | None = None,
+    time_zone: str | None = None,
+) -> Trace:
+    """Read one series from CSV or Prometheus JSON. The options are the command's own, as the user typed them."""
+    _check_option("--date-order", date_order, DATE_ORDERS)
+    _check_option("--decimal-mark", decimal_mark, DECIMAL_MARKS)
+    zone = _zone(time_zone) if time_zone else None
+    notes: list[str] = []
+    try:
+        text = _text(path)
+        is_json = text.lstrip().startswith(("{", "["))
+        series = choose(range_json.find_series(text) if is_json else table.find_series(text, notes), column)
+        values = _without_negatives(series, read_numbers(series, decimal_mark, notes), notes)
+        _require_two(series, values)
+        samples = _samples(series, read_times(series, date_order, zone, notes), values)
+        _require_two(series, samples.values())
+    except InputError as error:
+        raise InputError(error.cause, source=str(path), line=error.line) from None
+    if _looks_like_a_counter([value for _, value in sorted(samples.items()) if value is not None]):
+        notes.append(
+            f"{series.name!r} only rises, like a raw counter, and was read as load per second all the same. "
+            "If it is a counter, export rate(...) of it instead."
+        )
+    return from_samples(samples, name=series.name, notes=notes)
+
+
+def _check_option(option: str, given: str | None, choices: Collection[str]) -> None:
+    if given is not None and given not in choices:
+        raise InputError(f"{given!r} is not {' or '.join(choices)}", field=option)
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"{name!r} is not a time zone such as Europe/Berlin or UTC", field="--time-zone") from None
+
+
+def _text(path: Path) -> str:
+    try:
+        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"the file is over {MAX_BYTES // 2**20} MiB; export a shorter time or fewer series")
+        text = content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError('the file is not UTF-8 text; in a spreadsheet, save it as "CSV UTF-8"') from None
+    if not text.strip():
+        raise InputError("the file is empty")
+    return text
+
+
+def _require_two(series: Series, values: Collection[float | None]) -> None:
+    known = sum(value is not None for value in values)
+    if known < 2:
+        raise InputError(f"{shown(series.name)} has {'one value' if known else 'no values'}; a trace needs two or more")
+
+
+def _without_negatives(series: Series, values: list[float | None], notes: list[str]) -> list[float | None]:
+    """The controller reads a negative result as no data, such as Kafka's lag of -1, and so does a trace."""
+    rows = [row for row, value in enumerate(values) if value is not None and value < 0]
+    if not rows:
+        return values
+    first, line = shown(series.cells[rows[0]]), series.lines[rows[0]]
+    if 2 * len(rows) > len(values) - values.count(None):
+        raise InputError(f"{first} is negative, as is most of {shown(series.name)}, and load cannot be", line=line)
+    place = f" on line {line}" if line else ""
+    notes.append(f"Negative values count as missing data: {len(rows)} of them, the first being {first}{place}.")
+    return [None if value is not None and value < 0 else value for value in values]
+
+
+def _samples(series: Series, times: Sequence[float], values: Sequence[float | None]) -> dict[float, float | None]:
+    """One value for each time. Rows may repeat, as where exports overlap, but not disagree."""
+    samples: dict[float, float | None] = {}
+    for row, (time, value) in enumerate(zip(times, values, strict=True)):
+        earlier = samples.get(time)
+        if earlier is None:
+            samples[time] = value
+        elif value is not None and value != earlier:
+            raise InputError(
+                f"{shown(series.times[row])} comes twice, with {earlier:g} and {value:g}. If clocks went back then, "
+                "give --time-zone, such as Europe/Berlin; otherwise keep one row for each time",
+                line=series.lines[row],
+            )
+    return samples
+
+
+def _looks_like_a_counter(values: Sequence[float]) -> bool:
+    """It rises nearly all the time, and falls only by starting again."""
+    rises = sum(after > before for before, after in pairwise(values))
+    dips = any(before / 2 < after < before for before, after in pairwise(values))
+    return len(values) >= 10 and rises >= 0.8 * len(values) and not dips
