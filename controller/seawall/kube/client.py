@@ -17,12 +17,12 @@ import yaml
 from kubernetes import client, config
 
 from seawall import __version__
+from seawall.api.names import FIELD_MANAGER
 from seawall.errors import InputError
 
 Json = dict[str, Any]
 Query = Mapping[str, str | int]
 
-FIELD_MANAGER = "seawall"
 TIMEOUT_SECONDS = 5.0
 _POOL_SIZE = 32
 _POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
@@ -118,6 +118,7 @@ class Client:
                 if status >= 300:
                     raise _refusal(response)
             except urllib3.exceptions.HTTPError as error:
+                self._pool.clear()  # Idle connections are probably as dead as this one, and each would cost a timeout.
                 raise ApiError(0, f"the API server did not answer: {error}") from None
             finally:
                 with self._lock:

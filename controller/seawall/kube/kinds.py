@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from seawall.api import names
+
 
 @dataclass(frozen=True, slots=True)
 class Kind:
@@ -20,8 +22,8 @@ def group_path(api_version: str) -> str:
     return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
 
 
-POLICIES = Kind("seawall.dev/v1alpha1", "scalingpolicies")
-BULKHEADS = Kind("seawall.dev/v1alpha1", "bulkheads")
+POLICIES = Kind(names.API_VERSION, names.POLICY_PLURAL)
+BULKHEADS = Kind(names.API_VERSION, names.BULKHEAD_PLURAL)
 CONFIG_MAPS = Kind("v1", "configmaps")
 EVENTS = Kind("v1", "events")
 PODS = Kind("v1", "pods")

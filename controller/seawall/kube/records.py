@@ -1,0 +1,131 @@
+"""What is kept of each kind of object, other than workloads and pods."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Generic, TypeVar
+
+from kubernetes.utils import parse_quantity
+from pydantic import BaseModel, ValidationError
+
+from seawall.api import names
+from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.policy import PolicySpec
+from seawall.kube.client import Json
+from seawall.kube.selectors import Selector
+
+Spec = TypeVar("Spec", bound=BaseModel)
+
+
+@dataclass(frozen=True, slots=True)
+class Invalid:
+    """A spec that the API server accepted and Seawall does not, such as one with bad PromQL."""
+
+    message: str
+    spec: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Resource(Generic[Spec]):
+    """A ScalingPolicy or a Bulkhead."""
+
+    uid: str
+    generation: int
+    created: str
+    spec: Spec | Invalid
+    pin: str | None
+    status: str
+    """As JSON text, which takes a fifth of the memory and is seldom read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Autoscaler:
+    group: str
+    kind: str
+    name: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    selector: Selector
+    min_available: int
+
+
+@dataclass(frozen=True, slots=True)
+class Quota:
+    room: Mapping[str, Decimal]
+    """What is left of each resource."""
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigMap:
+    version: str
+    data: Mapping[str, str]
+
+
+def slim_policy(body: Json, before: Resource[PolicySpec] | None) -> Resource[PolicySpec] | None:
+    return _slim_resource(PolicySpec, body, before)
+
+
+def slim_bulkhead(body: Json, before: Resource[BulkheadSpec] | None) -> Resource[BulkheadSpec] | None:
+    return _slim_resource(BulkheadSpec, body, before)
+
+
+def _slim_resource(model: type[Spec], body: Json, before: Resource[Spec] | None) -> Resource[Spec] | None:
+    metadata = body["metadata"]
+    if "deletionTimestamp" in metadata:
+        return None  # Only someone else's finalizer keeps it.
+    unedited = before and (before.uid, before.generation) == (metadata["uid"], metadata["generation"])
+    return Resource(
+        uid=metadata["uid"],
+        generation=metadata["generation"],
+        created=metadata["creationTimestamp"],
+        spec=before.spec if before and unedited else _parse(model, body.get("spec") or {}),
+        pin=metadata.get("annotations", {}).get(names.PIN_ANNOTATION),
+        status=json.dumps(body.get("status") or {}, separators=(",", ":")),
+    )
+
+
+def _parse(model: type[Spec], spec: Json) -> Spec | Invalid:
+    try:
+        return model.model_validate(spec)
+    except ValidationError as error:
+        causes = (
+            f"{'.'.join(map(str, ('spec', *cause['loc'])))}: {cause['msg'].removeprefix('Value error, ')}"
+            for cause in error.errors()[:5]
+        )
+        return Invalid("; ".join(causes), spec)
+    except Exception as error:  # Whatever one spec does to a validator, the watch of all the others must go on.
+        return Invalid(f"spec: cannot be read: {error!r}", spec)
+
+
+def slim_autoscaler(body: Json, _: Autoscaler | None) -> Autoscaler:
+    metadata, target = body["metadata"], body["spec"]["scaleTargetRef"]
+    description = f"HorizontalPodAutoscaler {metadata['name']}"
+    for owner in metadata.get("ownerReferences", ()):
+        if owner["kind"] == "ScaledObject":
+            description += f" (of KEDA's ScaledObject {owner['name']})"
+    group = target.get("apiVersion", "").rpartition("/")[0]
+    if group in ("", "extensions"):  # Old ways to name the workloads that are now in apps.
+        group = "" if target["kind"] == "ReplicationController" else "apps"
+    return Autoscaler(group, target["kind"], target["name"], description)
+
+
+def slim_budget(body: Json, _: Budget | None) -> Budget | None:
+    spec = body.get("spec", {})
+    if not isinstance(spec.get("minAvailable"), int) or spec.get("selector") is None:
+        return None  # A percentage shrinks with the workload, so it sets no floor.
+    return Budget(Selector.from_object(spec["selector"]), spec["minAvailable"])
+
+
+def slim_quota(body: Json, _: Quota | None) -> Quota | None:
+    hard, used = (body.get("status", {}).get(part, {}) for part in ("hard", "used"))
+    if body.get("spec", {}).keys() & {"scopes", "scopeSelector"}:
+        return None  # It may not apply to the target's pods. A Deployment says so itself if it does.
+    return Quota({name: parse_quantity(limit) - parse_quantity(used.get(name, 0)) for name, limit in hard.items()})
+
+
+def slim_config_map(body: Json, _: ConfigMap | None) -> ConfigMap:
+    return ConfigMap(body["metadata"]["resourceVersion"], body.get("data") or {})
