@@ -9,10 +9,12 @@ from seawall.simulation.traces.series import Series, shown
 MAX_VALUE = 1e12
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
+_LONGEST_CELL = 400
 _MISSING = {"", "-", "--", "—", "null", "none", "nil", "undefined", "nan", "na", "n/a", "no data", "no value"}
 _MISSING |= {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-_NUMBER = re.compile(r"([-+]?[.,]?\d[\d.,]*(?:[ '\u2019]\d{3}[\d.,]*)*)([eE][-+]?\d+)?\s*([^\d:]*)")
+_PLAIN = re.compile(r"[0-9]{1,12}(?:\.[0-9]*)?")
+_NUMBER = re.compile(r"([-+]?[.,]?\d[\d.,]*+(?:[ '\u2019]\d{3}[\d.,]*+)*+)([eE][-+]?\d+)?\s*([^\d:]*)")
 _GROUPING = str.maketrans("", "", " '\u2019")
 _WRITTEN_WITH = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
@@ -38,13 +40,19 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(_normal(cell)) is not None
+    return len(cell) <= _LONGEST_CELL and _NUMBER.fullmatch(_normal(cell)) is not None
 
 
 def read_numbers(series: Series, decimal_mark: str | None, notes: list[str]) -> list[float | None]:
     """Each cell's value for one second, or None where it is missing."""
+    if decimal_mark != "comma" and series.point_is_usual and all(map(_PLAIN.fullmatch, series.cells)):
+        # What programs write needs none of the work below, which would take as long as the rest of the reading.
+        factor = _factors(series, {"": ""}, notes)[""]
+        return [float(cell) * factor for cell in series.cells]
     parts: dict[str, tuple[str, str, str]] = {}
     for cell in dict.fromkeys(series.cells):
+        if len(cell) > _LONGEST_CELL:
+            raise _refusal(series, cell, "is too long for a number")
         if match := _NUMBER.fullmatch(cell if cell.isascii() else _normal(cell)):
             parts[cell] = match[1].translate(_GROUPING), match[2] or "", match[3]
         elif not is_missing(cell):
@@ -101,7 +109,9 @@ def _factors(series: Series, examples: dict[str, str], notes: list[str]) -> dict
         period, seconds = _PERIODS[(match["per"] or usual)[0].lower()]
         factors[unit] = _PREFIXES[match["prefix"] or ""] / seconds
         periods.add(period)
-    notes += [f"{series.name!r} is per {period}, and was converted to per second." for period in sorted(periods - {"second"})]
+    notes += [
+        f"{series.name!r} is per {period}, and was converted to per second." for period in sorted(periods - {"second"})
+    ]
     return factors
 
 

@@ -31,7 +31,7 @@ def read_trace(
     notes: list[str] = []
     try:
         text = _text(path)
-        is_json = text.lstrip().startswith(("{", "["))
+        is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "["))
         series = choose(range_json.find_series(text) if is_json else table.find_series(text, notes), column)
         values = _without_negatives(series, read_numbers(series, decimal_mark, notes), notes)
         _require_two(series, values)

@@ -37,7 +37,9 @@ def choose(found: Sequence[Series], column: str | None) -> Series:
         if len(matches) == 1:
             return matches[0]
         if matches:
-            raise InputError(f"--column {column!r} fits {len(matches)} series; give its number:\n{_listing(found)}")
+            raise InputError(
+                f"--column {column!r} fits {len(matches)} series; give its number:\n{_listing(found, matches)}"
+            )
     raise InputError(f"there is no series {column!r}; choose one with --column NAME or NUMBER:\n{_listing(found)}")
 
 
@@ -51,9 +53,13 @@ def _plain(name: str) -> str:
     return " ".join(name.casefold().replace('"', "").replace("_", " ").replace(",", " ").split())
 
 
-def _listing(found: Sequence[Series]) -> str:
-    names = (" ".join(series.name.split())[:200] for series in found[:_MOST_LISTED])
-    rows = [f"  {number:>2}  {name}" for number, name in enumerate(names, 1)]
-    if len(found) > _MOST_LISTED:
-        rows.append(f"  and {len(found) - _MOST_LISTED} more")
+def _listing(found: Sequence[Series], only: Sequence[Series] = ()) -> str:
+    names = {series.name for series in only or found}
+    rows = [
+        f"  {number:>2}  {' '.join(series.name.split())[:200]}"
+        for number, series in enumerate(found, 1)
+        if series.name in names
+    ]
+    if len(rows) > _MOST_LISTED:
+        rows[_MOST_LISTED:] = [f"  and {len(rows) - _MOST_LISTED} more"]
     return "\n".join(rows)

@@ -27,6 +27,9 @@ class _Row(NamedTuple):
     def cell(self, column: int) -> str:
         return self.cells[column].strip() if column < len(self.cells) else ""
 
+    def has_time(self, column: int) -> bool:
+        return len(self.cells) > 1 and times.is_time(self.cell(column))
+
 
 def find_series(text: str, notes: list[str]) -> list[Series]:
     """One series for each column of numbers or, where a column names the series of each row, for each name."""
@@ -55,7 +58,9 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
     # A column with no heading beside ones that have one is a data frame's row numbers.
     loads = [column for column in loads if header.cell(column)] or loads
     if not loads:
-        raise InputError(f"no column beside the time holds numbers: {shown(separator.join(rows[0].cells))}", line=rows[0].line)
+        raise InputError(
+            f"no column beside the time holds numbers: {shown(separator.join(rows[0].cells))}", line=rows[0].line
+        )
 
     found = []
     for label, indexes in _groups(header, rows, stamps, texts).items():
@@ -82,8 +87,7 @@ def _rows(text: str, separator: str) -> Iterator[_Row]:
 def _separator(text: str) -> str:
     head = text[:100_000]
     for separator in _SEPARATORS:
-        rows = list(islice(_rows(head, separator), _HEAD_ROWS))
-        if _time_column([row for row in rows if len(row.cells) > 1]) is not None:
+        if _time_column(list(islice(_rows(head, separator), _HEAD_ROWS))) is not None:
             return separator
     raise _no_table()
 
@@ -105,7 +109,7 @@ def _time_column(head: Sequence[_Row]) -> int | None:
     columns = [
         column
         for column in range(max((len(row.cells) for row in body), default=0))
-        if 2 * sum(times.is_time(row.cell(column)) for row in body) >= len(body)
+        if 2 * sum(row.has_time(column) for row in body) >= len(body)
     ]
     dated = [column for column in columns if any(times.is_date(row.cell(column)) for row in body)]
     named = [column for column in columns if any(_TIME_HEADING.match(row.cell(column)) for row in head)]
@@ -114,7 +118,7 @@ def _time_column(head: Sequence[_Row]) -> int | None:
 
 def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[_Row, list[_Row]]:
     """The header, empty if there is none, and the data, without the titles above it and the totals below."""
-    first = next(index for index, row in enumerate(rows) if times.is_time(row.cell(time)) and len(row.cells) > 1)
+    first = next(index for index, row in enumerate(rows) if row.has_time(time))
     above = [row for row in rows[:first] if any(row.cell(column) for column in range(len(row.cells)) if column != time)]
     named = [row for row in above if _TIME_HEADING.match(row.cell(time)) and not any(map(times.is_date, row.cells))]
     header = (named or above or [_Row(0, [])])[-1]

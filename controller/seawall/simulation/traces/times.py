@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from statistics import median_low
 from typing import TypeVar
@@ -19,9 +19,11 @@ _T = TypeVar("_T")
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = (date(1899, 12, 30) - _EPOCH).days * _DAY
+_LONGEST_TIME = 100
 _LATEST = 2**33  # in the year 2242
 _ELAPSED_UNITS = {"ms": 1e-3, "millis(econds)?": 1e-3, "min(ute)?s?": 60, "h(ours?)?": 3600}
 
+_WORDS = parser.parserinfo()
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([AaPp])\.?[Mm]\b\.?)?")
 _STAMP = re.compile(r"([^:]*)(?<!\d)(\d\d?:[\d:.,]+(?:\s*[AaPp]\.?[Mm]\b\.?)?)\s*(.*)")
 _OFFSET = re.compile(r"(?:Z|UTC|GMT)|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?(?: .*)?", re.IGNORECASE)
@@ -37,18 +39,15 @@ def is_clock(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     """Whether this could hardly be anything but a moment in time."""
-    return len(cell) < 80 and bool(_DATE.search(cell, 0, 24) and _starts_like_a_date(cell) or _EPOCH_NUMBER.fullmatch(cell))
+    if _DATE.search(cell, 0, 24):
+        # "Exported 2024-05-01" is a title; "Wed, 1 May 2024" is not.
+        word = re.split(r"[\s,.]", cell)[0]
+        return cell[0].isdigit() or _WORDS.weekday(word) is not None or _WORDS.month(word) is not None
+    return _EPOCH_NUMBER.fullmatch(cell) is not None
 
 
 def is_time(cell: str) -> bool:
     return is_date(cell) or is_clock(cell) or _NUMBER.fullmatch(cell) is not None
-
-
-def _starts_like_a_date(cell: str) -> bool:
-    # "Exported 2024-05-01" is a title; "Wed, 1 May 2024" is not.
-    words = parser.parserinfo()
-    word = re.split(r"[\s,.]", cell)[0]
-    return cell[0].isdigit() or words.weekday(word) is not None or words.month(word) is not None
 
 
 def read_times(series: Series, date_order: str | None, zone: tzinfo | None, notes: list[str]) -> list[float]:
@@ -65,9 +64,7 @@ def read_times(series: Series, date_order: str | None, zone: tzinfo | None, note
     if stamps[0][1].count(":") == 1:
         walls = _spread_over_minutes(walls, notes)
     local = _from_local(walls, zone) if None in offsets else walls
-    return [
-        time if offset is None else wall - offset for time, wall, offset in zip(local, walls, offsets, strict=True)
-    ]
+    return [time if offset is None else wall - offset for time, wall, offset in zip(local, walls, offsets, strict=True)]
 
 
 def _each(series: Series, parts: Sequence[str], read: Callable[[str], _T]) -> list[_T]:
@@ -92,7 +89,7 @@ def _numeric(series: Series, zone: tzinfo | None) -> list[float]:
     middle = median_low(numbers)
     if 36_526 < middle < 73_051 and 0 < abs(numbers[-1] - numbers[0]) < len(numbers) / 20:
         # Days since 1900, in this century and under an hour or so apart: a spreadsheet's date without its format.
-        return _from_local([round(number * _DAY) + _SPREADSHEET_EPOCH for number in numbers], zone)
+        return _from_local([round(number * _DAY, 0) + _SPREADSHEET_EPOCH for number in numbers], zone)
     if middle > 1e11:
         scale = 1e-9 if middle > 1e17 else 1e-6 if middle > 1e14 else 1e-3
     else:
@@ -107,12 +104,12 @@ def _numeric(series: Series, zone: tzinfo | None) -> list[float]:
 
 def _split(text: str) -> tuple[str, str, str]:
     """The date, the clock and the zone, any of which may be empty."""
+    if not 0 < len(text) <= _LONGEST_TIME:
+        raise ValueError(text)
     if match := _STAMP.fullmatch(text):
         return match[1], match[2], match[3]
     if "T" in text and text[:8].isdigit():  # ISO 8601 without its punctuation
         return _split(datetime.fromisoformat(text).isoformat())
-    if not text:
-        raise ValueError(text)
     return text, "", ""
 
 
@@ -145,7 +142,7 @@ def _days(series: Series, texts: Sequence[str], date_order: str | None, notes: l
     if not any(texts):
         return [0] * len(texts)
     day_first = date_order == "day-first" if date_order else _is_day_first(series, texts, notes)
-    return _each(series, texts, lambda text: _midnight(text, day_first))
+    return _each(series, texts, partial(_midnight, day_first=day_first))
 
 
 def _midnight(text: str, day_first: bool) -> int:
@@ -173,10 +170,12 @@ def _is_day_first(series: Series, texts: Sequence[str], notes: list[str]) -> boo
         notes.append(f"Dates with dots, such as {example}, were read day-first. Set --date-order if they are not.")
         return True
     for day_first in (True, False):
-        days = sorted(set(_each(series, texts, lambda text, first=day_first: _midnight(text, first))))  # type: ignore[misc]
+        days = sorted(set(_each(series, texts, partial(_midnight, day_first=day_first))))
         if len(texts) > len(days) and set(_distances(days)) == {_DAY}:
             order = DATE_ORDERS[not day_first]
-            notes.append(f"Dates such as {example} are ambiguous, and were read {order}: only then do the days follow on.")
+            notes.append(
+                f"Dates such as {example} are ambiguous, and were read {order}: only then do the days follow on."
+            )
             return day_first
     raise InputError(
         f"the date in {example} is ambiguous; give --date-order day-first or --date-order month-first",

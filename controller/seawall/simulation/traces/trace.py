@@ -59,6 +59,8 @@ def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Seq
     known = [time for time, value in samples.items() if value is not None]
     first, last = min(known), max(known)
     times = sorted(time for time in samples if first <= time <= last)
+    if len(times) < len(samples):
+        notes = [*notes, f"Rows with no value at the start and end were left out: {len(samples) - len(times)} of them."]
     distances = [after - before for before, after in pairwise(times)]
     step = median_low(distances)
     gaps = _rows_before_gaps(distances, step)
