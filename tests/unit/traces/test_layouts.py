@@ -100,10 +100,10 @@ def test_what_is_not_history_gets_its_cause(refusal, text, message):
 
 
 def test_files_that_cannot_be_read_get_their_cause(tmp_path):
-    (tmp_path / "utf16.csv").write_bytes(PLAIN.encode("utf-16"))
+    (tmp_path / "ansi.csv").write_bytes(f"Zeit,Größe\n{PLAIN}".encode("cp1252"))
     with (tmp_path / "huge.csv").open("wb") as huge:
         huge.truncate(MAX_BYTES + 1)
-    for name, cause in {"utf16.csv": "not UTF-8", "huge.csv": "50 MiB", "absent.csv": "No such file"}.items():
+    for name, cause in {"ansi.csv": "not UTF-8", "huge.csv": "50 MiB", "absent.csv": "No such file"}.items():
         with pytest.raises(InputError, match=f"{name}.*{cause}"):
             read_trace(tmp_path / name)
 

@@ -1,12 +1,12 @@
 """`--trace FILE`: from a file as people have it to a trace."""
 
-import sys
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from seawall.errors import InputError
+from seawall.files.sources import read_text, source_name
 from seawall.simulation.traces import range_json, table
 from seawall.simulation.traces.numbers import DECIMAL_MARKS, read_numbers
 from seawall.simulation.traces.series import Series, choose, shown
@@ -29,8 +29,11 @@ def read_trace(
     _check_option("--decimal-mark", decimal_mark, DECIMAL_MARKS)
     zone = _zone(time_zone) if time_zone else None
     notes: list[str] = []
+    file = str(path)
+    text = read_text(file, max_bytes=MAX_BYTES)
     try:
-        text = _text(path)
+        if not text.strip():
+            raise InputError("the file is empty")
         is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "["))
         series = choose(range_json.find_series(text) if is_json else table.find_series(text, notes), column)
         values = _without_negatives(series, read_numbers(series, decimal_mark, notes), notes)
@@ -38,7 +41,7 @@ def read_trace(
         samples = _samples(series, read_times(series, date_order, zone, notes), values)
         _require_two(series, samples.values())
     except InputError as error:
-        raise InputError(error.cause, source=str(path), line=error.line) from None
+        raise InputError(error.cause, source=source_name(file), line=error.line) from None
     if _looks_like_a_counter([value for _, value in sorted(samples.items()) if value is not None]):
         notes.append(
             f"{series.name!r} only rises, like a raw counter, and was read as load per second all the same. "
@@ -57,22 +60,6 @@ def _zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"{name!r} is not a time zone such as Europe/Berlin or UTC", field="--time-zone") from None
-
-
-def _text(path: Path) -> str:
-    try:
-        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"the file is over {MAX_BYTES // 2**20} MiB; export a shorter time or fewer series")
-        text = content.decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError('the file is not UTF-8 text; in a spreadsheet, save it as "CSV UTF-8"') from None
-    if not text.strip():
-        raise InputError("the file is empty")
-    return text
 
 
 def _require_two(series: Series, values: Collection[float | None]) -> None:

@@ -153,7 +153,10 @@ def _midnight(text: str, day_first: bool) -> int:
         raise _Doubt(f"cannot be {DATE_ORDERS[not day_first]}; correct it, or set --date-order")
     if not is_date(text):
         raise ValueError(text)
-    return (parser.parse(text.replace(". ", "."), dayfirst=bool(match) and day_first).date() - _EPOCH).days * _DAY
+    day = parser.parse(text.replace(". ", "."), dayfirst=bool(match) and day_first, ignoretz=True)
+    if day.hour or day.minute:  # a clock time that lost its colons
+        raise ValueError(text)
+    return (day.date() - _EPOCH).days * _DAY
 
 
 def _is_day_first(series: Series, texts: Sequence[str], notes: list[str]) -> bool:
