@@ -1,0 +1,120 @@
+"""What the resources share: the base model, field types, and the way a check is stated for the API server too."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
+
+from seawall.api import durations
+from seawall.promql import syntax
+
+MAX_REPLICAS = 100_000
+MAX_QUERY_LENGTH = 8192
+
+
+def to_camel(name: str) -> str:
+    # pydantic's own would spell resilience4j with a capital J.
+    first, *rest = name.split("_")
+    return first + "".join(map(str.capitalize, rest))
+
+
+class Model(BaseModel):
+    """camelCase outside, snake_case inside. Unknown fields and values of another type are errors."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def cel(*rules: tuple[str, str]) -> dict[str, Any]:
+    """Schema keys for (rule, message) pairs, which make the API server refuse what a validator here refuses."""
+    return {"x-kubernetes-validations": [{"rule": rule, "message": message} for rule, message in rules]}
+
+
+def exactly_one_rule(*fields: str) -> tuple[str, str]:
+    tests = ", ".join(f"has(self.{to_camel(field)})" for field in fields)
+    return f"[{tests}].exists_one(given, given)", _exactly_one_message(fields)
+
+
+def require_exactly_one(model: BaseModel, *fields: str) -> None:
+    if sum(getattr(model, field) is not None for field in fields) != 1:
+        raise ValueError(_exactly_one_message(fields))
+
+
+def _exactly_one_message(fields: Iterable[str]) -> str:
+    return f"give exactly one of {', '.join(map(to_camel, fields))}"
+
+
+def keyed_by(field: str) -> dict[str, Any]:
+    """Schema keys for a list whose items differ in one field; `require_unique` is the same check here."""
+    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [field]}
+
+
+def require_unique(names: Iterable[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed more than once")
+
+
+def _check_query(query: str) -> str:
+    if problem := syntax.check(query):
+        raise ValueError(f"not valid PromQL: {problem}")
+    return query
+
+
+def _check_above_zero(seconds: float) -> float:
+    if seconds <= 0:
+        raise ValueError("must be longer than 0s")
+    return seconds
+
+
+_DURATION_SCHEMA = {"type": "string", "pattern": durations.PATTERN, "maxLength": 80}
+
+Duration = Annotated[
+    float,
+    BeforeValidator(durations.parse_duration),
+    PlainSerializer(durations.format_duration, return_type=str),
+    WithJsonSchema(_DURATION_SCHEMA),
+]
+PositiveDuration = Annotated[
+    Duration,
+    AfterValidator(_check_above_zero),
+    WithJsonSchema(_DURATION_SCHEMA | cel(("self.matches('[1-9]')", "must be longer than 0s"))),
+]
+Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH), AfterValidator(_check_query)]
+Replicas = Annotated[int, Field(ge=0, le=MAX_REPLICAS)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Name = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$")]
+ObjectName = Annotated[
+    str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+]
+LabelName = Annotated[str, Field(max_length=128, pattern=r"^[a-zA-Z_][a-zA-Z0-9_]*$")]
+
+
+def default_duration(text: str) -> Any:
+    """A duration field's default, written as users write it so that the schema shows it so."""
+    return Field(default=text)
+
+
+class Metadata(Model):
+    """Kubernetes' own object metadata. The server adds many more fields, which Seawall passes over."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    name: ObjectName
+    namespace: Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")] | None = None
+    labels: dict[str, str] | None = None
+    annotations: dict[str, str] | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.namespace or "default", self.name
