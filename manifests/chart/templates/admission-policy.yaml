@@ -1,0 +1,54 @@
+{{- if .Values.admissionPolicy.enabled }}
+# RBAC cannot limit a patch to one field, nor a write to objects with a label. This does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ include "seawall.clusterName" . }}
+  {{- include "seawall.labels" . | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [pods, configmaps]
+  matchConditions:
+    - name: by-the-controller
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "seawall.name" . }}'
+  variables:
+    - name: versions
+      expression: "oldObject == null ? [object] : [oldObject, object]"
+    - name: annotations
+      expression: variables.versions.map(version, version.metadata.?annotations.orValue({}))
+  validations:
+    - message: Seawall may change nothing on a pod but the annotation seawall.dev/flags-version.
+      reason: Forbidden
+      expression: >-
+        request.resource.resource != 'pods' || (
+          oldObject != null
+          && object.spec == oldObject.spec
+          && object.metadata.?labels == oldObject.metadata.?labels
+          && object.metadata.?finalizers == oldObject.metadata.?finalizers
+          && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+          && object.metadata.?generateName == oldObject.metadata.?generateName
+          && variables.annotations.all(one, one.all(key,
+            key == 'seawall.dev/flags-version' || variables.annotations.all(other, other[?key] == one[?key]))))
+    - message: Seawall may write only its own flag ConfigMaps.
+      reason: Forbidden
+      expression: >-
+        request.resource.resource != 'configmaps' || variables.versions.all(version,
+          version.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'seawall'
+          && version.metadata.?labels[?'seawall.dev/policy'].orValue('') + '-flags' == version.metadata.name)
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "seawall.clusterName" . }}
+  {{- include "seawall.labels" . | nindent 2 }}
+spec:
+  policyName: {{ include "seawall.clusterName" . }}
+  validationActions: [Deny]
+{{- else if .Values.annotatePods }}
+{{- fail "The right to patch pods is unsafe without the admission policy: set annotatePods=false, or leave admissionPolicy.enabled on." }}
+{{- end }}

@@ -1,0 +1,93 @@
+image:
+  # No image is published: build the Dockerfile, push the image to your registry, and name it here.
+  repository: seawall
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+prometheus:
+  # Required. May end in a path prefix, such as /prometheus for Mimir.
+  url: ""
+  # Each of these names a Secret in the release's namespace. The kubelet mounts it; Seawall cannot read Secrets.
+  # A bearer token, under the key `token`.
+  tokenSecret: ""
+  # Basic auth: the user's name, and the password under the key `password`.
+  username: ""
+  passwordSecret: ""
+  # A private certificate authority, under the key `ca.crt`.
+  caSecret: ""
+  # A client certificate, under the keys `tls.crt` and `tls.key`.
+  clientCertificateSecret: ""
+  # Extra headers, such as `X-Scope-OrgID: shop`. They show in the pod's arguments, so put no credential here.
+  headers: {}
+  # Turns off the check of Prometheus's certificate.
+  insecure: false
+
+# Empty means every namespace, with a ClusterRole. Otherwise only these, with a Role in each and no cluster-wide right.
+watchNamespaces: []
+
+# Annotate running pods when their flags change, so that the kubelet refreshes the mounted ConfigMap at once.
+# Without it the controller has no right to patch pods, and a mounted flag can lag by two minutes.
+annotatePods: true
+
+admissionPolicy:
+  # Confines the controller to that one annotation and to its own ConfigMaps. Required while annotatePods is on.
+  enabled: true
+
+rbac:
+  # Further rules for the controller, such as read access to a custom target.
+  extraRules: []
+  # Lets everyone with the built-in edit or admin role write policies, and everyone with view read them.
+  # A policy's status shows the value of any query, so this also lets them read Prometheus.
+  aggregateToDefaultRoles: false
+
+serviceAccount:
+  annotations: {}
+
+replicas: 2
+logLevel: info
+# Further arguments of `seawall run`, such as --prometheus-max-qps=50.
+extraArgs: []
+extraEnv: []
+# Further containers, such as the authenticating proxy of a managed Prometheus.
+sidecars: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# No CPU limit: throttling would delay a scale-out.
+resources:
+  requests: {cpu: 100m, memory: 192Mi}
+  limits: {memory: 512Mi}
+
+podLabels: {}
+podAnnotations: {}
+# On OpenShift, which assigns its own ids, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+serviceMonitor:
+  # Needs the Prometheus Operator's CRDs.
+  enabled: false
+  interval: 30s
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # Who may reach /metrics, as NetworkPolicy peers. Empty means anyone.
+  metricsFrom: []
+  # Where the controller may connect, as NetworkPolicy egress rules: DNS, the API server and Prometheus.
+  egress:
+    - ports:
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}
+        - {port: 443, protocol: TCP}
+        - {port: 6443, protocol: TCP}
+        - {port: 9090, protocol: TCP}

@@ -1,0 +1,48 @@
+"""A real Prometheus that scrapes one exporter, and whatever else it is given."""
+
+import shutil
+
+import yaml
+
+from tests.rig.process import LOOPBACK, Process, free_port, local_session
+from tests.rig.programs import program
+
+
+class Prometheus(Process):
+    """Ready once it has scraped, which it first does about 5 s after it starts."""
+
+    def __init__(self, folder, exporter, *, scrape_interval="1s", jobs=(), arguments=()):
+        """`jobs` are further scrape configurations, and `arguments` further command-line flags."""
+        folder.mkdir(parents=True, exist_ok=True)
+        address = f"{LOOPBACK}:{free_port()}"
+        self.url = f"http://{address}"
+        self.data = folder / "data"
+        self._session = local_session()
+        scrapes = [{"job_name": "rig", "honor_labels": True, "static_configs": [{"targets": [exporter.address]}]}]
+        config = folder / "prometheus.yaml"
+        config.write_text(
+            yaml.safe_dump({"global": {"scrape_interval": scrape_interval}, "scrape_configs": [*scrapes, *jobs]})
+        )
+        flags = [f"--config.file={config}", f"--storage.tsdb.path={self.data}", f"--web.listen-address={address}"]
+        super().__init__([program("prometheus"), *flags, *arguments], folder / "prometheus.log")
+
+    def ready(self):
+        targets = self._session.get(f"{self.url}/api/v1/targets", timeout=5).json()["data"]["activeTargets"]
+        return any(target["health"] == "up" and target["scrapePool"] == "rig" for target in targets)
+
+    def lose_data(self):
+        """Kill the server, so that it starts again with no history."""
+        self.kill()
+        shutil.rmtree(self.data)
+
+    def query(self, query):
+        """The `result` of an instant query."""
+        answer = self._session.post(f"{self.url}/api/v1/query", data={"query": query}, timeout=30).json()
+        assert answer["status"] == "success", f"{query}: {answer['error']}"
+        return answer["data"]["result"]
+
+    def value(self, query):
+        """The value of a query that gives one series, or None while it gives none."""
+        result = self.query(query)
+        assert len(result) <= 1, f"{query} gave {len(result)} series"
+        return float(result[0]["value"][1]) if result else None
