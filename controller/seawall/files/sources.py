@@ -37,19 +37,19 @@ def source_name(path: str | Path) -> str:
     return "<stdin>" if path == STDIN else str(path)
 
 
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, *, max_bytes: int = MAX_BYTES) -> str:
     """The text of a file, or of standard input for `-`."""
     source = source_name(path)
     try:
         if path == STDIN:
-            content = sys.stdin.buffer.read(MAX_BYTES + 1)
+            content = sys.stdin.buffer.read(max_bytes + 1)
         else:
             with Path(path).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+                content = file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", source=source) from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"is larger than the limit of {MAX_BYTES // 2**20} MiB; split it", source=source)
+    if len(content) > max_bytes:
+        raise InputError(f"is larger than the limit of {max_bytes // 2**20} MiB; split it", source=source)
     try:
         # YAML allows the same encodings as JSON: UTF-8, 16 and 32, with or without a byte order mark.
         return content.decode(json.detect_encoding(content))

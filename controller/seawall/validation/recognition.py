@@ -1,0 +1,41 @@
+"""Which documents in a tree are meant for Seawall. A typo must not make a policy pass as someone else's object."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Any
+
+from seawall.api.bulkhead import Bulkhead
+from seawall.api.names import GROUP
+from seawall.api.policy import ScalingPolicy
+from seawall.files.checking import closest
+from seawall.files.documents import Unreadable
+
+KINDS: dict[str, type[ScalingPolicy] | type[Bulkhead]] = {"ScalingPolicy": ScalingPolicy, "Bulkhead": Bulkhead}
+
+_DECLARES_OURS = re.compile(r"""apiVersion["']?\s*:\s*["']?seawall|kind["']?\s*:\s*["']?(ScalingPolicy|Bulkhead)\b""")
+
+
+def is_meant_for_seawall(data: Any) -> bool:
+    if not isinstance(data, dict):
+        return False
+    group = str(data.get("apiVersion", ""))[:253].partition("/")[0].lower()
+    if group.startswith("seawall") or SequenceMatcher(None, group, GROUP).ratio() >= 0.8:
+        return True
+    # Other projects have a kind ScalingPolicy too, in groups of their own.
+    return "." not in group and closest(str(data.get("kind", "")), KINDS) is not None
+
+
+def model_for(data: dict[str, Any]) -> type[ScalingPolicy] | type[Bulkhead] | None:
+    kind = data.get("kind")
+    if isinstance(kind, str):
+        return KINDS.get(kind) or KINDS.get(closest(kind, KINDS) or "")
+    return None
+
+
+def declares_ours(part: Unreadable) -> bool:
+    return _DECLARES_OURS.search(part.text) is not None
+
+
+def is_template(text: str) -> bool:
+    """Helm's templates are named .yaml, but are YAML only once they are rendered."""
+    return "{{" in text
