@@ -1,0 +1,64 @@
+"""The closed loop: a scaler sees the simulated cluster, and what it decides changes what it sees next."""
+
+from collections.abc import Callable, Mapping
+from math import ceil
+from typing import Protocol
+
+from seawall.decision.inputs import Key, Observation
+from seawall.decision.outcome import Decision
+from seawall.simulation.cluster import Cluster
+from seawall.simulation.results import Run
+from seawall.simulation.world import World
+
+Progress = Callable[[float], None]
+"""Told now and then what share of a run is done."""
+
+_PROGRESS_UPDATES = 200
+
+
+class Scaler(Protocol):
+    """What the engine needs of `Fleet`, and so of a baseline."""
+
+    @property
+    def wake(self) -> float: ...
+
+    def step(self, now: float, observations: Mapping[Key, Observation], /) -> Mapping[Key, Decision]: ...
+
+
+class Contender(Protocol):
+    """A way to scale, with the name that results give it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> str: ...
+
+    def scaler(self, world: World) -> Scaler: ...
+
+
+def run(world: World, contender: Contender, *, progress: Progress | None = None, every_second: bool = False) -> Run:
+    """Go from one event to the next. `every_second` shows the scaler everything each second, to the same result."""
+    cluster, scaler = Cluster(world), contender.scaler(world)
+    workloads = cluster.workloads
+    start, end, interval = world.start, world.duration, world.scrape_interval
+    second = scrape = 0
+    next_change, next_progress = cluster.next_change, 0.0
+    while second < end:
+        now = float(start + second)
+        changed = cluster.advance(second) if second >= next_change else None
+        if second == scrape * interval:
+            seen = {key: workload.scrape(scrape, second, now) for key, workload in workloads.items()}
+            scrape += 1
+        else:
+            seen = {key: workloads[key].observe() for key in (workloads if every_second else changed or ())}
+        decisions = scaler.step(now, seen)
+        if decisions and (scaled := [key for key, made in decisions.items() if workloads[key].obey(second, made)]):
+            cluster.apply(second, sorted(scaled))
+        if progress and second >= next_progress:
+            progress(second / end)
+            next_progress = second + end / _PROGRESS_UPDATES
+        next_change = cluster.next_change
+        due = ceil(min(scrape * interval, next_change, scaler.wake - start))
+        second = due if due > second and not every_second else second + 1
+    return Run(contender.name, contender.settings, world, [workload.finish(end) for workload in workloads.values()])

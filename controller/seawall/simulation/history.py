@@ -1,0 +1,22 @@
+"""Worlds made from recorded load."""
+
+from collections.abc import Mapping
+
+from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.policy import PolicySpec
+from seawall.decision.inputs import Key
+from seawall.simulation.load import Load
+from seawall.simulation.traces.trace import Trace
+from seawall.simulation.world import World, lead_signal, service
+
+
+def world_from_trace(
+    trace: Trace,
+    policies: Mapping[Key, PolicySpec],
+    *,
+    bulkheads: Mapping[Key, BulkheadSpec] | None = None,
+    capacity: float | None = None,
+) -> World:
+    load = Load(trace)
+    services = [service(key, spec, {lead_signal(spec).name: load}, capacity=capacity) for key, spec in policies.items()]
+    return World(services, int(trace.start), trace.duration, bulkheads or {}, notes=trace.notes)

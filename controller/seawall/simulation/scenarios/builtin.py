@@ -1,0 +1,282 @@
+"""The built-in scenarios. Each is written in the scenario format, at a size that suits the policies given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from seawall.api.bulkhead import BulkheadSpec, Member
+from seawall.api.policy import PolicySpec
+from seawall.decision.inputs import Key
+from seawall.files.documents import parse_documents
+from seawall.simulation.scenarios.building import Staged, stage
+from seawall.simulation.wording import listed
+from seawall.simulation.world import USUAL_UTILISATION, Kind, default_capacity, kind_of, lead_signal
+
+Yaml = dict[str, Any]
+_DAY_BY_HOUR = (30, 22, 17, 15, 15, 18, 28, 48, 70, 82, 84, 86, 92, 88, 82, 80, 82, 86, 94, 100, 96, 82, 62, 44)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A policy, and how to size load for it."""
+
+    key: Key
+    name: str
+    spec: PolicySpec
+    room: int
+    """The most replicas that it can have while the other members of its Bulkheads have their part too."""
+
+    def usual(self, share: float) -> int:
+        """A count of about this share of the room, and not under the floor."""
+        return max(self.spec.min_replicas, 1, round(self.room * share))
+
+    def has(self, kind: Kind) -> bool:
+        return any(kind_of(signal) is kind for signal in self.spec.signals)
+
+    def workload(
+        self, *points: tuple[str, float] | tuple[str, float, str], on: Kind | None = None, **more: Any
+    ) -> Yaml:
+        """Each point is a time, the replicas that the load then needs, and perhaps how long it takes to get there."""
+        signal = next((each for each in self.spec.signals if kind_of(each) is on), lead_signal(self.spec))
+        each = default_capacity(signal) * USUAL_UTILISATION
+        load = [
+            {"at": at, "value": float(f"{replicas * each:.12g}")} | ({"over": over[0]} if over else {})
+            for at, replicas, *over in points
+        ]
+        return {"policy": self.name, "signal": signal.name, "load": load, **more}
+
+    def caller(self, cost: float = 1) -> Yaml:
+        breaker = {"breaker": self.spec.breakers[0].name} if self.spec.breakers else {}
+        return {"policy": self.name, "costPerReplica": cost} | breaker
+
+
+@dataclass
+class _Cast:
+    """Those whom a scenario is written for, and what their owner should know about its meaning for them."""
+
+    policies: Mapping[Key, PolicySpec]
+    bulkheads: Mapping[Key, BulkheadSpec]
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def subjects(self) -> list[_Subject]:
+        rooms = {key: spec.max_replicas for key, spec in self.policies.items()}
+        for key, bulkhead in self.bulkheads.items():
+            members = {(key[0], each.policy): each for each in bulkhead.members if (key[0], each.policy) in rooms}
+            wanted = sum(each.cost_per_replica * self.policies[own].max_replicas for own, each in members.items())
+            for own in members:
+                rooms[own] = min(rooms[own], int(self.policies[own].max_replicas * bulkhead.capacity / wanted))
+        one_namespace = len({namespace for namespace, _ in rooms}) == 1
+        return [
+            _Subject(key, key[1] if one_namespace else "/".join(key), spec, max(rooms[key], spec.min_replicas, 1))
+            for key, spec in self.policies.items()
+        ]
+
+    @cached_property
+    def groups(self) -> list[tuple[Key, BulkheadSpec, list[tuple[_Subject, Member]]]]:
+        """Each Bulkhead that has members here, with them."""
+        by_key = {subject.key: subject for subject in self.subjects}
+        groups = [
+            (key, spec, [(by_key[key[0], m.policy], m) for m in spec.members if (key[0], m.policy) in by_key])
+            for key, spec in self.bulkheads.items()
+        ]
+        return [group for group in groups if group[2]]
+
+    @cached_property
+    def loners(self) -> list[_Subject]:
+        grouped = {subject.key for _, _, members in self.groups for subject, _ in members}
+        return [subject for subject in self.subjects if subject.key not in grouped]
+
+    def note(self, subjects: Sequence[_Subject], text: str) -> None:
+        if subjects:
+            self.notes.append(f"{listed([subject.name for subject in subjects])}: {text}")
+
+    def dependencies(self, outage: Yaml, limit: Callable[[_Subject], int] | None = None) -> list[Yaml]:
+        """A Bulkhead stands for one that its members share. Any other workload gets its own."""
+        shared = [
+            {"limit": spec.capacity, "callers": [subject.caller(each.cost_per_replica) for subject, each in members]}
+            for _, spec, members in self.groups
+        ]
+        own = [({"limit": limit(each)} if limit else {}) | {"callers": [each.caller()]} for each in self.loners]
+        several = [subject for subject in self.subjects if len(subject.spec.breakers) > 1]
+        self.note(several, "the dependency that fails is the one behind the first breaker listed.")
+        flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
+        self.note(flagged, "flags switch, but save no requests here. Say what they save with shedWhenDegraded.")
+        return [
+            {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}
+            for number, each in enumerate([*shared, *own], 1)
+        ]
+
+
+def _flash_crowd(cast: _Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        calm = subject.usual(1 / 50)
+        peak = min(20 * calm, max(subject.usual(0.8), min(subject.room, 2 * calm)))
+        workloads.append(subject.workload(("0s", calm), ("5m", peak, "1m"), ("20m", calm, "10m")))
+    return {
+        "description": "At 5m a crowd arrives within a minute, up to 20 times the usual load. It leaves from 20m to 30m.",
+        "duration": "45m",
+        "workloads": workloads,
+    }
+
+
+def _daily_cycle(cast: _Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        hours = [subject.room * 0.7 * percent / 100 for percent in (*_DAY_BY_HOUR, _DAY_BY_HOUR[0])]
+        ramps = [(f"{hour}h" if hour else "1s", hours[hour + 1], "59m") for hour in range(24)]
+        workloads.append(subject.workload(("0s", hours[0]), *ramps, repeatEvery="1d", noise="8%"))
+    return {
+        "description": "Three days with quiet nights, steep mornings and an evening peak. Each minute varies by about 8%.",
+        "duration": "3d",
+        "workloads": workloads,
+    }
+
+
+def _queue_burst(cast: _Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        usual = subject.usual(1 / 4)
+        workloads.append(subject.workload(("0s", usual), ("10m", 4 * usual), ("12m", usual), on=Kind.QUEUE))
+    cast.note(
+        [subject for subject in cast.subjects if not subject.has(Kind.QUEUE)],
+        "no queueDepth signal, so the burst comes as direct load, and what finds no room is lost instead of waiting.",
+    )
+    return {
+        "description": "Messages arrive steadily. At 10m a batch job sends four times as many, for two minutes.",
+        "duration": "45m",
+        "workloads": workloads,
+    }
+
+
+def _slow_dependency(cast: _Cast) -> Yaml:
+    piling = [subject for subject in cast.subjects if subject.has(Kind.CONNECTIONS) or subject.has(Kind.QUEUE)]
+    cast.note(
+        [subject for subject in cast.subjects if subject not in piling],
+        "a slow dependency does not raise the request rate, so no autoscaler is misled, and none can save its calls.",
+    )
+    cast.note(
+        [subject for subject in piling if not subject.spec.breakers],
+        "no breaker, so Seawall cannot tell the pile-up from demand. Add one under breakers, and run this again.",
+    )
+    outage = {"at": "10m", "for": "3m", "slowdown": 10}
+    return {
+        "description": "At 10m a database hangs for three minutes: calls take ten times as long, then fail. It has room "
+        "for twice the usual replicas, or a Bulkhead's capacity, and refuses the calls of any more.",
+        "duration": "30m",
+        "workloads": [subject.workload(("0s", subject.usual(1 / 6))) for subject in cast.subjects],
+        "dependencies": cast.dependencies(outage, limit=lambda subject: 2 * subject.usual(1 / 6)),
+    }
+
+
+def _outage_rebound(cast: _Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        usual = subject.usual(1 / 3)
+        workloads.append(
+            subject.workload(("0s", usual), ("10m", 0.15 * usual), ("17m", 1.5 * usual), ("22m", usual, "3m"))
+        )
+    cast.note(
+        [subject for subject in cast.subjects if not subject.spec.breakers],
+        "no breaker, so Seawall cannot tell the outage from a quiet spell. Add one under breakers, and run this again.",
+    )
+    return {
+        "description": "At 10m a dependency fails for seven minutes, and traffic falls to 15% as users give up. "
+        "When it is back they all retry, at 150% for five minutes.",
+        "duration": "40m",
+        "workloads": workloads,
+        "dependencies": cast.dependencies({"at": "10m", "for": "7m"}),
+    }
+
+
+def _prometheus_outage(cast: _Cast) -> Yaml:
+    return {
+        "description": "Load is steady. Prometheus is down for two minutes at 10m, and for ten at 20m. "
+        "Each time that it returns, rate() reads low until its range has refilled.",
+        "duration": "45m",
+        "workloads": [
+            subject.workload(
+                ("0s", subject.usual(1 / 3)), metricGaps=[{"at": "10m", "for": "2m"}, {"at": "20m", "for": "10m"}]
+            )
+            for subject in cast.subjects
+        ],
+    }
+
+
+def _noisy_neighbour(cast: _Cast) -> Yaml:
+    workloads: dict[Key, Yaml] = {}
+    quotas = []
+
+    def share(limit: float, members: list[tuple[_Subject, Member]], absent: Sequence[Member]) -> None:
+        owner, own = max(members, key=lambda pair: (pair[1].guaranteed, pair[1].weight))
+        rise = min(owner.spec.max_replicas, int((own.guaranteed or limit * 2 / 3) / own.cost_per_replica)) or 1
+        workloads.setdefault(owner.key, owner.workload(("0s", rise / 4), ("10m", rise, "1m"), ("25m", rise / 4, "2m")))
+        if len(members) == 1:
+            member = absent[0] if absent else Member(policy=f"{owner.key[1][:240].rstrip('.-')}-neighbour")
+            members = [
+                *members,
+                (_batch_job(owner, member.policy, max(1, int(limit / member.cost_per_replica))), member),
+            ]
+        for subject, member in members:
+            most = min(subject.spec.max_replicas, limit / member.cost_per_replica) * 5 / 6
+            made_up = {} if subject.key in cast.policies else {"spec": subject.spec.model_dump(exclude_unset=True)}
+            workloads.setdefault(subject.key, subject.workload(("0s", 1), ("5m", most), ("20m", 1), **made_up))
+        costs = [{"policy": subject.name, "costPerReplica": member.cost_per_replica} for subject, member in members]
+        quotas.append({"limit": limit, "members": costs})
+
+    for key, spec, members in cast.groups:
+        share(spec.capacity, members, [each for each in spec.members if (key[0], each.policy) not in cast.policies])
+    for subject in cast.loners:
+        share(subject.usual(0.4) * 3 // 2 + 1, [(subject, Member(policy=subject.key[1]))], ())
+    cast.note(
+        cast.loners,
+        "in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. To see it protected, "
+        "add a Bulkhead that gives it a guarantee, and run this again.",
+    )
+    return {
+        "description": "Workloads share a ResourceQuota. At 5m batch work takes most of it. At 10m the load of the "
+        "workload with the largest guarantee rises fourfold, and it needs that room.",
+        "duration": "45m",
+        "workloads": list(workloads.values()),
+        "quotas": quotas,
+    }
+
+
+def _batch_job(beside: _Subject, name: str, most: int) -> _Subject:
+    signal = {"name": "jobs", "queueDepth": {"query": "sum(jobs_waiting)", "throughputPerReplica": 1}}
+    spec = PolicySpec.model_validate(
+        {"scaleTargetRef": {"name": name}, "minReplicas": 1, "maxReplicas": min(most, 10_000), "signals": [signal]}
+    )
+    return _Subject((beside.key[0], name), beside.name.removesuffix(beside.key[1]) + name, spec, most)
+
+
+BUILT_IN: dict[str, Callable[[_Cast], Yaml]] = {
+    "flash-crowd": _flash_crowd,
+    "daily-cycle": _daily_cycle,
+    "queue-burst": _queue_burst,
+    "slow-dependency": _slow_dependency,
+    "outage-rebound": _outage_rebound,
+    "prometheus-outage": _prometheus_outage,
+    "noisy-neighbour": _noisy_neighbour,
+}
+
+
+def write_built_in(
+    name: str, policies: Mapping[Key, PolicySpec], bulkheads: Mapping[Key, BulkheadSpec]
+) -> tuple[str, list[str]]:
+    """The text of a scenario file, and notes on what it can and cannot show for these policies."""
+    cast = _Cast(policies, bulkheads)
+    scenario = BUILT_IN[name](cast)
+    fixed = [subject for subject in cast.subjects if subject.spec.min_replicas == subject.spec.max_replicas]
+    cast.note(fixed, "minReplicas equals maxReplicas, so there is nothing to scale.")
+    return yaml.safe_dump(scenario, sort_keys=False, default_flow_style=None, width=100), cast.notes
+
+
+def stage_built_in(name: str, policies: Mapping[Key, PolicySpec], bulkheads: Mapping[Key, BulkheadSpec]) -> Staged:
+    text, notes = write_built_in(name, policies, bulkheads)
+    staged = stage(parse_documents(text, name)[0], policies, bulkheads)
+    return replace(staged, world=replace(staged.world, notes=notes))
