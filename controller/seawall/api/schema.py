@@ -8,9 +8,18 @@ from pydantic_core import core_schema
 
 from seawall.api.base import cel
 from seawall.api.bulkhead import Bulkhead
+from seawall.api.names import FLAGD_KEY
 from seawall.api.policy import ScalingPolicy
 
 Schema = dict[str, Any]
+
+# A structural schema can name only one type for a field, and CEL cannot see a field that has none. But bounds apply
+# only to values of their own type, so a value that fails bounds which nothing can meet has that type.
+_FLAG_TYPES = [
+    {"enum": [True, False]},
+    {"not": {"minimum": 1, "maximum": 0}},
+    {"not": {"minLength": 1, "maxLength": 0}},
+]
 
 
 class _Generator(GenerateJsonSchema):
@@ -63,7 +72,7 @@ def structural_schema(model: type[BaseModel]) -> Schema:
 def _structural(given: Schema, definitions: Schema) -> Schema:
     schema = definitions[given["$ref"].rpartition("/")[2]] | given if "$ref" in given else dict(given)
     schema.pop("$ref", None)
-    schema.pop("title", None)
+    model = schema.pop("title", None)
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
     if "exclusiveMinimum" in schema:
@@ -79,12 +88,29 @@ def _structural(given: Schema, definitions: Schema) -> Schema:
         schema["properties"] = {name: _structural(inner, definitions) for name, inner in schema["properties"].items()}
     if isinstance(values := schema.pop("additionalProperties", None), dict):
         schema["additionalProperties"] = _structural(values, definitions)
+    if model == "WhenOpen":
+        _add_flag_checks(schema["properties"])
     return {key: schema[key] for key in ("description", "type") if key in schema} | schema
+
+
+def _add_flag_checks(when_open: Schema) -> None:
+    flag = when_open["flags"]["additionalProperties"]
+    flag["anyOf"] = [{"properties": dict.fromkeys(flag["properties"], kind)} for kind in _FLAG_TYPES]
+    for value in flag["properties"].values():
+        value["maxLength"] = 1024
+    _add_rule(when_open["flags"], f"!('{FLAGD_KEY}' in self)", f"{FLAGD_KEY} is the key that holds all flags")
+    # CEL's durations have no days.
+    long_enough = "self.contains('d') ? self.matches('[1-9]') : duration(self) >= duration('60s')"
+    _add_rule(when_open["trialAfter"], long_enough, "must be at least 60s")
 
 
 def _move_key_checks_to_rules(schema: Schema) -> None:
     [(pattern, schema["additionalProperties"])] = schema.pop("patternProperties").items()
     longest = schema.pop("propertyNames")["maxLength"]
     rule = f"self.all(key, size(key) <= {longest} && key.matches(r'{pattern}'))"
-    for keyword, rules in cel((rule, f"each key must match {pattern} and have at most {longest} characters")).items():
+    _add_rule(schema, rule, f"each key must match {pattern} and have at most {longest} characters")
+
+
+def _add_rule(schema: Schema, rule: str, message: str) -> None:
+    for keyword, rules in cel((rule, message)).items():
         schema[keyword] = [*schema.get(keyword, []), *rules]

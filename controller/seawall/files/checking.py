@@ -1,10 +1,11 @@
 """Checks a document against a pydantic model, and says what is wrong in the words of the person who wrote it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,6 +13,8 @@ from pydantic_core import ErrorDetails
 from seawall.errors import InputError
 from seawall.files.causes import cause_of
 from seawall.files.documents import Document, FieldPath, field_name, holds
+from seawall.files.hidden_rules import hidden_rules
+from seawall.files.models import fields_at, homes_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -42,6 +45,15 @@ def parse_model(model: type[Model], document: Document) -> Model:
     return parsed
 
 
+def check_patch(model: type[BaseModel], document: Document) -> list[InputError]:
+    """What is wrong with a document that gives only some of the model's fields."""
+    try:
+        model.model_validate(document.data)
+    except ValidationError as failure:
+        return document.repeated_keys() + _Review(model, document, whole=False).errors(failure.errors())
+    return document.repeated_keys()
+
+
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that the word is most likely a misspelling of."""
     by_letters = {choice.lower(): choice for choice in choices}
@@ -61,12 +73,13 @@ class _Review:
 
     model: type[BaseModel]
     document: Document
+    whole: bool = True
 
     def __post_init__(self) -> None:
         # A copy in which aliases no longer share their values.
         self.data = json.loads(json.dumps(self.document.data))
         self.as_written: dict[FieldPath, str | int] = {}
-        self.found: dict[FieldPath, list[str]] = {}
+        self.found: dict[tuple[FieldPath, str], None] = {}
 
     def errors(self, details: list[ErrorDetails]) -> list[InputError]:
         while [detail for detail in details if detail["type"] == "extra_forbidden" and self._correct(detail["loc"])]:
@@ -77,14 +90,25 @@ class _Review:
                 details = failure.errors()
         by_field: dict[FieldPath, list[ErrorDetails]] = {}
         for detail in details:
-            by_field.setdefault(self._path(detail), []).append(detail)
+            if detail["type"] == "value_error" and isinstance(detail["input"], dict):
+                self._report_rule(self._path(detail), cause_of([detail]))
+            elif self.whole or detail["type"] != "missing":
+                by_field.setdefault(self._path(detail), []).append(detail)
         for path, alternatives in by_field.items():
             self._report(path, cause_of(alternatives) + _suggested_value(alternatives[0]))
-        return [self.document.error(path, cause) for path, causes in self.found.items() for cause in causes]
+        for path, cause in hidden_rules(self.model, self.data):
+            self._report_rule(path, cause)
+        return [self.document.error(path, cause) for path, cause in self.found]
 
     def _report(self, path: FieldPath, cause: str) -> None:
         written = tuple(self.as_written.get(path[: index + 1], step) for index, step in enumerate(path))
-        self.found.setdefault(written, []).append(cause)
+        self.found[written, cause] = None
+
+    def _report_rule(self, path: FieldPath, cause: str) -> None:
+        """A rule across fields is reported at the first field that it names."""
+        if self.whole:
+            value = self._follow(path)[1]
+            self._report((*path, *[word for word in re.findall(r"\w+", cause) if holds(value, word)][:1]), cause)
 
     def _follow(self, location: FieldPath) -> tuple[FieldPath, Any]:
         """Pydantic's locations also name the branches of unions, which are not in the document."""
@@ -107,8 +131,8 @@ class _Review:
             return False
         value, cause = parent.pop(key), "unknown field"
         if len(self.found) < _MAX_SUGGESTIONS:
-            fields = _fields_at(self.model, path)
-            homes = [home for home in _homes(self.model, key) if home != field_name(path)]
+            fields = fields_at(self.model, path)
+            homes = [home for home in homes_of(self.model, key) if home != field_name(path)]
             if meant := closest(key, fields.keys() - parent.keys()):
                 parent[meant], self.as_written[(*path, meant)] = value, key
                 cause += f"; did you mean {meant}?"
@@ -127,36 +151,3 @@ def _suggested_value(detail: ErrorDetails) -> str:
         return ""
     meant = closest(detail["input"], detail["ctx"]["expected"].split("'")[1::2])
     return f"; did you mean {meant}?" if meant else ""
-
-
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
-
-
-def _fields_of(annotation: Any) -> dict[str, Any]:
-    return {
-        field.alias or name: field.annotation
-        for model in _models_in(annotation)
-        for name, field in model.model_fields.items()
-    }
-
-
-def _fields_at(model: type[BaseModel], path: FieldPath) -> dict[str, Any]:
-    fields = _fields_of(model)
-    for step in path:
-        # Any other step is an index in a list or a key in a map, and leads to the same model.
-        if isinstance(step, str) and step in fields:
-            fields = _fields_of(fields[step])
-    return fields
-
-
-def _homes(annotation: Any, key: str, path: tuple[str, ...] = ()) -> Iterator[str]:
-    """Where in the model a field of this name exists: the usual cause of an unknown one is its indentation."""
-    for name, inner in _fields_of(annotation).items():
-        if name == key:
-            yield field_name(path)
-        elif name not in path:
-            yield from _homes(inner, key, (*path, name))

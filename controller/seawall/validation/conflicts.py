@@ -1,15 +1,16 @@
-"""What is wrong between resources, each of which may be valid alone."""
+"""What is wrong between objects that are applied together, each of which may be valid alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from seawall.api.base import Metadata
-from seawall.api.bulkhead import Bulkhead
+from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.policy import PolicySpec, ScaleTargetRef
 from seawall.errors import InputError
 from seawall.files.checking import closest
@@ -17,6 +18,7 @@ from seawall.files.documents import Document
 
 _AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
 _TARGET = ("spec", "scaleTargetRef")
+_MAX_SUGGESTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class _Claim:
     """A policy's hold on its target. It is read from the document, so that an error elsewhere hides no conflict."""
 
     document: Document
-    metadata: Metadata
+    name: str
+    namespace: str | None
     target: ScaleTargetRef
 
     @property
@@ -34,91 +37,108 @@ class _Claim:
     @property
     def floor(self) -> int:
         floor = self.document.data["spec"].get("minReplicas", PolicySpec.model_fields["min_replicas"].default)
-        return floor if isinstance(floor, int) else 0
+        return min(floor, 2**31) if isinstance(floor, int) else 0
 
     def __str__(self) -> str:
-        return f"the policy {self.metadata.name} ({_place(self.document)})"
+        return f"the policy {self.name} ({_place(self.document)})"
 
 
 class Conflicts:
-    def __init__(self, ours: Iterable[Document], bulkheads: Iterable[tuple[Bulkhead, Document]]) -> None:
+    """Add Seawall's resources, then the other objects, then check the Bulkheads.
+
+    `namespace` is the one that a kustomization imposes. Unless `one_cluster`, a name that recurs in another folder is
+    taken for another environment's copy.
+    """
+
+    def __init__(self, *, one_cluster: bool) -> None:
         self.errors: list[InputError] = []
         self.warnings: list[InputError] = []
+        self._one_cluster = one_cluster
         self._names: dict[tuple[str, str, str], Document] = {}
-        self._claims: dict[tuple[str, str, str], dict[str, list[_Claim]]] = defaultdict(dict)
+        self._claims: dict[tuple[str, str, str], dict[str, _Claim]] = defaultdict(dict)
         self._floors: dict[str, dict[str, int]] = defaultdict(dict)
-        for document in ours:
-            # What cannot be read here has been reported with the document's own errors.
-            with suppress(ValidationError):
-                self._add(document)
-        for bulkhead, document in bulkheads:
-            self._check_members(bulkhead, document)
+        self._bulkheads: list[tuple[str, Document]] = []
 
-    def _add(self, document: Document) -> None:
-        kind, metadata = str(document.data.get("kind")), Metadata.model_validate(document.data.get("metadata"))
-        namespace, name = metadata.key
-        first = self._names.setdefault((kind, namespace, name), document)
-        if first is not document:
-            cause = f"the {kind} {namespace}/{name} is already defined at {_place(first)}"
+    def add_ours(self, document: Document, namespace: str | None) -> None:
+        # What cannot be read here has been reported with the document's own errors.
+        with suppress(ValidationError):
+            kind, metadata = str(document.data.get("kind")), Metadata.model_validate(document.data.get("metadata"))
+            namespace = namespace or metadata.namespace
+            first = self._names.setdefault((kind, namespace or "default", metadata.name), document)
+            if first is not document:
+                self._defined_twice(f"the {kind} {namespace or 'default'}/{metadata.name}", first, document)
+            elif kind == "ScalingPolicy":
+                target = ScaleTargetRef.model_validate(_at(document.data, *_TARGET))
+                self._claim(_Claim(document, metadata.name, namespace, target))
+            elif kind == "Bulkhead":
+                self._bulkheads.append((namespace or "default", document))
+
+    def _defined_twice(self, what: str, first: Document, document: Document) -> None:
+        cause = f"{what} is already defined at {_place(first)}"
+        if self._one_cluster or Path(first.source).parent == Path(document.source).parent:
             self.errors.append(document.error(("metadata", "name"), cause))
-        elif kind == "ScalingPolicy":
-            claim = _Claim(document, metadata, ScaleTargetRef.model_validate(_at(document.data, *_TARGET)))
-            self._floors[namespace][name] = claim.floor
-            if claim.active:
-                self._claim(claim, namespace)
+        else:
+            cause += "; if the folders are for different clusters, check each by itself"
+            self.warnings.append(document.error(("metadata", "name"), cause))
 
-    def _claim(self, claim: _Claim, namespace: str) -> None:
-        claims = self._claims[claim.target.identity].setdefault(namespace, [])
-        if claims:
-            cause = (
-                f"the policy {claim.metadata.name} and {claims[0]} have the same target, "
-                f"{claim.target.kind} {claim.target.name}; put all its signals in one policy"
-            )
-            self.errors.append(claim.document.error(_TARGET, cause))
-        claims.append(claim)
+    def _claim(self, claim: _Claim) -> None:
+        namespace, claims = claim.namespace or "default", self._claims[claim.target.identity]
+        self._floors[namespace][claim.name] = claim.floor
+        first = claims.setdefault(namespace, claim)
+        if first is claim:
+            return
+        cause = f"the policy {claim.name} and {first} have the same target, {claim.target.kind} {claim.target.name}"
+        if claim.active and first.active:
+            self.errors.append(claim.document.error(_TARGET, f"{cause}; put all its signals in one policy"))
+        else:
+            self.warnings.append(claim.document.error(_TARGET, f"{cause}; only one of them may be Active"))
+            claims[namespace] = claim if claim.active else first
 
-    def _check_members(self, bulkhead: Bulkhead, document: Document) -> None:
-        namespace, _ = bulkhead.metadata.key
+    def add_other(self, document: Document, namespace: str | None) -> None:
+        """Warn if the object would fight a policy for its target."""
+        data = document.data
+        kind, name = _at(data, "kind"), _at(data, "metadata", "name")
+        namespace = namespace or _at(data, "metadata", "namespace")
+        if kind in _AUTOSCALERS:
+            for claim in self._claims_on(_at(data, *_TARGET), namespace):
+                if claim.active:
+                    cause = f"the {kind} {name} has the same target as {claim}, which stands down until it is removed"
+                    self.warnings.append(document.error(_TARGET, cause))
+        elif _at(data, "spec", "replicas") is not None:
+            for claim in self._claims_on({"apiVersion": data.get("apiVersion"), "kind": kind, "name": name}, namespace):
+                cause = (
+                    f"every apply resets the count that {claim} sets; remove replicas once the policy has "
+                    "scaled the workload, or have your GitOps tool ignore it"
+                )
+                self.warnings.append(document.error(("spec", "replicas"), cause))
+
+    def _claims_on(self, reference: Any, namespace: Any) -> Iterator[_Claim]:
+        try:
+            claims = self._claims.get(ScaleTargetRef.model_validate(reference, extra="ignore").identity, {})
+        except ValidationError:
+            return
+        # Where a file names no namespace, kubectl or the GitOps tool supplies it.
+        if namespace is None:
+            yield from list(claims.values())[:1]
+        elif (claim := claims.get(str(namespace))) or ((claim := claims.get("default")) and claim.namespace is None):
+            yield claim
+
+    def check_bulkheads(self) -> None:
+        for namespace, document in self._bulkheads:
+            with suppress(ValidationError):
+                self._check_members(BulkheadSpec.model_validate(document.data.get("spec")), namespace, document)
+
+    def _check_members(self, spec: BulkheadSpec, namespace: str, document: Document) -> None:
         floors = self._floors[namespace]
-        if problem := bulkhead.spec.floors_problem(floors):
+        if problem := spec.floors_problem(floors):
             self.errors.append(document.error(("spec", "capacity"), problem))
-        members = [member.policy for member in bulkhead.spec.members]
+        members = [member.policy for member in spec.members]
         for index, policy in enumerate(members):
-            if policy not in floors:
-                meant = closest(policy, floors.keys() - members) if len(self.warnings) < 50 else None
+            if policy not in floors and ("ScalingPolicy", namespace, policy) not in self._names:
+                meant = closest(policy, floors.keys() - members) if len(self.warnings) < _MAX_SUGGESTIONS else None
                 cause = f"no policy {namespace}/{policy} is in these files, so its floor was not counted"
                 cause += f"; did you mean {meant}?" if meant else ""
                 self.warnings.append(document.error(("spec", "members", index, "policy"), cause))
-
-    def compare_with(self, others: Iterable[Document]) -> None:
-        """Warn of other objects in the tree that would fight an active policy for its target."""
-        for document in others:
-            data = document.data
-            kind, name = _at(data, "kind"), _at(data, "metadata", "name")
-            if kind in _AUTOSCALERS:
-                for claim in self._claims_on(_at(data, *_TARGET), document):
-                    cause = f"the {kind} {name} has the same target as {claim}, which stands down until it is removed"
-                    self.warnings.append(document.error(_TARGET, cause))
-            elif _at(data, "spec", "replicas") is not None:
-                for claim in self._claims_on(
-                    {"apiVersion": data.get("apiVersion"), "kind": kind, "name": name}, document
-                ):
-                    cause = (
-                        f"every apply resets the count that {claim} sets; remove replicas once the policy has "
-                        "scaled the workload, or have your GitOps tool ignore it"
-                    )
-                    self.warnings.append(document.error(("spec", "replicas"), cause))
-
-    def _claims_on(self, reference: Any, document: Document) -> Iterator[_Claim]:
-        try:
-            identity = ScaleTargetRef.model_validate(reference, extra="ignore").identity
-        except ValidationError:
-            return
-        namespace = _at(document.data, "metadata", "namespace")
-        for claims in self._claims.get(identity, {}).values():
-            # Where a file names no namespace, Kustomize or kubectl supplies it.
-            if namespace is None or claims[0].metadata.namespace in (None, namespace):
-                yield claims[0]
 
 
 def _place(document: Document) -> str:

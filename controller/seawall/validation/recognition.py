@@ -2,13 +2,13 @@
 
 import re
 from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
 from seawall.api.bulkhead import Bulkhead
 from seawall.api.names import GROUP
 from seawall.api.policy import ScalingPolicy
 from seawall.files.checking import closest
-from seawall.files.documents import Unreadable
 
 KINDS: dict[str, type[ScalingPolicy] | type[Bulkhead]] = {"ScalingPolicy": ScalingPolicy, "Bulkhead": Bulkhead}
 
@@ -32,10 +32,13 @@ def model_for(data: dict[str, Any]) -> type[ScalingPolicy] | type[Bulkhead] | No
     return None
 
 
-def declares_ours(part: Unreadable) -> bool:
-    return _DECLARES_OURS.search(part.text) is not None
+def declares_ours(text: str) -> bool:
+    return _DECLARES_OURS.search(text) is not None
 
 
-def is_template(text: str) -> bool:
+def is_helm_template(path: str, text: str) -> bool:
     """Helm's templates are named .yaml, but are YAML only once they are rendered."""
-    return "{{" in text
+    return "{{" in text and any(
+        folder.name == "templates" and folder.with_name("Chart.yaml").exists()
+        for folder in Path(path).resolve().parents
+    )

@@ -19,9 +19,13 @@ def _summary(resources: Resources) -> str:
     warnings = f", {_count(len(resources.warnings), 'warning', 'warnings')}" if resources.warnings else ""
     if resources.errors:
         return f"Invalid: {_count(len(resources.errors), 'error', 'errors')}{warnings} in {files}."
-    if not resources.ours:
-        return f"Nothing to check: no ScalingPolicy or Bulkhead found in {files}."
-    counts = [(len(resources.policies), "policy", "policies"), (len(resources.bulkheads), "Bulkhead", "Bulkheads")]
+    if not resources.ours and not resources.patches:
+        return f"Nothing to check: no ScalingPolicy or Bulkhead found in {files}{warnings}."
+    counts = [
+        (len(resources.policies), "policy", "policies"),
+        (len(resources.bulkheads), "Bulkhead", "Bulkheads"),
+        (len(resources.patches), "patch", "patches"),
+    ]
     return f"Valid: {' and '.join(_count(*count) for count in counts if count[0])} in {files}{warnings}."
 
 

@@ -1,25 +1,23 @@
 """Reads files into resources, collecting every error on the way."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.api.base import Metadata
 from seawall.api.bulkhead import Bulkhead
 from seawall.api.policy import ScalingPolicy
 from seawall.errors import InputError
-from seawall.files.checking import InputErrors, closest, parse_model
+from seawall.files.checking import InputErrors, check_patch, parse_model
 from seawall.files.documents import Document, Unreadable, scan_documents, walk
 from seawall.files.sources import find_files, read_text, source_name
 from seawall.validation import recognition
 from seawall.validation.conflicts import Conflicts
+from seawall.validation.kustomize import Kustomizations
+from seawall.validation.metadata import metadata_errors
 
-_SERVER_METADATA = (
-    "generateName selfLink uid resourceVersion generation creationTimestamp deletionTimestamp "
-    "deletionGracePeriodSeconds ownerReferences finalizers managedFields"
-)
-_METADATA_FIELDS = {*Metadata.model_fields, *_SERVER_METADATA.split()}
+_RENDER_IT = "check its output: helm template CHART | seawall validate -"
 
 
 @dataclass
@@ -28,6 +26,7 @@ class Resources:
 
     policies: list[ScalingPolicy] = field(default_factory=list)
     bulkheads: list[Bulkhead] = field(default_factory=list)
+    patches: list[Document] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
     warnings: list[InputError] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -38,40 +37,50 @@ class Resources:
     def document_of(self, resource: ScalingPolicy | Bulkhead) -> Document:
         return self._documents[id(resource)]
 
-    def read(self, path: str) -> None:
-        self.files.append(source_name(path))
+    def read(self, path: str, *, is_patch: bool) -> None:
+        source = source_name(path)
+        self.files.append(source)
         try:
             text = read_text(path)
         except InputError as error:
             self.errors.append(error)
             return
-        template = recognition.is_template(text)
-        for part in scan_documents(text, source_name(path)):
+        if recognition.is_helm_template(path, text):
+            if recognition.declares_ours(text):
+                self.warnings.append(InputError(f"a template cannot be checked; {_RENDER_IT}", source=source))
+            return
+        templated = "{{" in text
+        for part in scan_documents(text, source):
             if isinstance(part, Unreadable):
-                self._unreadable(part, template=template)
+                self._unreadable(part, templated=templated)
             elif recognition.is_meant_for_seawall(part.data):
-                self._add(part)
+                self._add(part, is_patch=is_patch)
             elif isinstance(part.data, list) and any(map(recognition.is_meant_for_seawall, part.data)):
                 self.errors.append(part.error((), "kubectl cannot apply a bare list; separate the resources with ---"))
-            else:
+            elif isinstance(part.data, dict) and "kind" in part.data:
                 self.others.append(part)
 
-    def _unreadable(self, part: Unreadable, *, template: bool) -> None:
+    def _unreadable(self, part: Unreadable, *, templated: bool) -> None:
         error = part.error
-        if not template:
-            self.errors.append(error)
-        elif recognition.declares_ours(part):
-            cause = f"{error.cause}. If this is a template, check its output: helm template CHART | seawall validate -"
+        if recognition.declares_ours(part.text):
+            cause = f"{error.cause}. If this is a template, {_RENDER_IT}" if "{{" in part.text else error.cause
             self.errors.append(InputError(cause, source=error.source, line=error.line))
+        # Other tools keep templates, and JSON with comments, in the same trees.
+        elif not templated and not error.source.endswith(".json"):
+            self.errors.append(error)
 
-    def _add(self, document: Document) -> None:
-        self.ours.append(document)
+    def _add(self, document: Document, *, is_patch: bool) -> None:
         model = recognition.model_for(document.data)
         if model is None:
             self.errors.append(document.error(("kind",), f"must be {' or '.join(recognition.KINDS)}"))
             return
-        _drop_nulls(document.data)
-        self.errors += _unknown_metadata(document)
+        _drop_what_is_no_field(document.data, is_patch=is_patch)
+        self.errors += metadata_errors(document)
+        if is_patch:
+            self.patches.append(document)
+            self.errors += check_patch(model, document)
+            return
+        self.ours.append(document)
         try:
             resource = parse_model(model, document)
         except InputErrors as failure:
@@ -84,40 +93,44 @@ class Resources:
         self._documents[id(resource)] = document
 
 
-def check_files(paths: Iterable[str | Path]) -> Resources:
-    """Everything in these files, folders or `-`. Raises InputError only for a path that is not there."""
-    resources = Resources()
-    for path in find_files(paths):
-        resources.read(path)
-    conflicts = Conflicts(resources.ours, [(each, resources.document_of(each)) for each in resources.bulkheads])
-    conflicts.compare_with(resources.others)
-    resources.errors += conflicts.errors
-    resources.warnings += conflicts.warnings
+def check_files(paths: Iterable[str | Path], *, one_cluster: bool = False) -> Resources:
+    """Everything in these files, folders or `-`. Raises InputError only for a path that is not there.
+
+    Unless `one_cluster`, they may hold several environments, as a GitOps repository does.
+    """
+    resources, files = Resources(), find_files(paths)
+    kustomizations = Kustomizations(file for file in files if file != "-")
+    for path in files:
+        resources.read(path, is_patch=kustomizations.is_patch(path))
+    _add_conflicts(resources, Kustomizations([]) if one_cluster else kustomizations, one_cluster=one_cluster)
     return resources
 
 
 def load_resources(paths: Iterable[str | Path]) -> Resources:
-    """Like `check_files`, but raises InputErrors if anything is invalid."""
-    resources = check_files(paths)
+    """The resources of one cluster. Raises InputErrors if anything is invalid."""
+    resources = check_files(paths, one_cluster=True)
     if resources.errors:
         raise InputErrors(resources.errors)
     return resources
 
 
-def _drop_nulls(data: Any) -> None:
-    """The API server reads a field with no value as one that was not given."""
+def _add_conflicts(resources: Resources, kustomizations: Kustomizations, *, one_cluster: bool) -> None:
+    groups: dict[object, Conflicts] = defaultdict(lambda: Conflicts(one_cluster=one_cluster))
+    placements = {file: kustomizations.placements(file) for file in resources.files}
+    for documents, add in ((resources.ours, Conflicts.add_ours), (resources.others, Conflicts.add_other)):
+        for document in documents:
+            for placement in placements[document.source]:
+                add(groups[placement.root, placement.name_affixes], document, placement.namespace)
+    for group in groups.values():
+        group.check_bulkheads()
+    # A base that several overlays share has its faults reported once.
+    resources.errors += {str(error): error for group in groups.values() for error in group.errors}.values()
+    resources.warnings += {str(warning): warning for group in groups.values() for warning in group.warnings}.values()
+
+
+def _drop_what_is_no_field(data: Any, *, is_patch: bool) -> None:
+    """The API server reads a field with no value as one that was not given, and `$patch` is an order to Kustomize."""
     for _, value in walk(data):
         if isinstance(value, dict):
-            for key in [key for key, inner in value.items() if inner is None]:
+            for key in [key for key, inner in value.items() if inner is None or (is_patch and key == "$patch")]:
                 del value[key]
-
-
-def _unknown_metadata(document: Document) -> list[InputError]:
-    metadata = document.data.get("metadata")
-    errors = []
-    for key in metadata.keys() - _METADATA_FIELDS if isinstance(metadata, dict) else ():
-        meant = closest(key, _METADATA_FIELDS)
-        errors.append(
-            document.error(("metadata", key), "unknown field" + (f"; did you mean {meant}?" if meant else ""))
-        )
-    return errors

@@ -48,7 +48,7 @@ def test_every_error_has_its_line_field_and_cause():
 
 def test_a_misspelt_field_is_one_error_and_hides_no_rule_across_fields():
     assert errors("lowest: 5\nhihgest: 3\n") == [
-        "f:1: lowest is above highest",
+        "f:1: lowest: lowest is above highest",
         "f:2: hihgest: unknown field; did you mean highest?",
     ]
 
@@ -75,3 +75,14 @@ def test_a_document_that_is_no_mapping_is_refused():
 def test_control_characters_in_a_key_are_spelt_out():
     [error] = errors('highest: 3\n"\\e[2J": 1')
     assert "\\x1b[2J" in error
+
+
+def test_an_error_in_one_field_hides_no_rule_across_the_others():
+    assert errors("steps: [{level: 0}]\nlowest: 5\nhighest: 3\n") == [
+        "f:1: steps[0].level: must be more than 0, not 0",
+        "f:2: lowest: lowest is above highest",
+    ]
+
+
+def test_a_rule_that_needs_a_bad_field_says_nothing():
+    assert errors("lowest: 5\nhighest: many\n") == ['f:2: highest: must be a whole number, not "many"']

@@ -1,0 +1,41 @@
+"""Which fields a pydantic model has, at any depth, by the names that people write."""
+
+from collections.abc import Iterator
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel
+
+from seawall.files.documents import FieldPath, field_name
+
+
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from models_in(argument)
+
+
+def _fields_of(annotation: Any) -> dict[str, Any]:
+    return {
+        field.alias or name: field.annotation
+        for model in models_in(annotation)
+        for name, field in model.model_fields.items()
+    }
+
+
+def fields_at(model: type[BaseModel], path: FieldPath) -> dict[str, Any]:
+    fields = _fields_of(model)
+    for step in path:
+        # Any other step is an index in a list or a key in a map, and leads to the same model.
+        if isinstance(step, str) and step in fields:
+            fields = _fields_of(fields[step])
+    return fields
+
+
+def homes_of(annotation: Any, key: str, path: tuple[str, ...] = ()) -> Iterator[str]:
+    """Where in the model a field of this name exists: the usual cause of an unknown one is its indentation."""
+    for name, inner in _fields_of(annotation).items():
+        if name == key:
+            yield field_name(path)
+        elif name not in path:
+            yield from homes_of(inner, key, (*path, name))
