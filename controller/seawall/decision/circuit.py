@@ -2,6 +2,7 @@
 
 from collections import deque
 from enum import StrEnum
+from math import inf
 
 
 class BreakerState(StrEnum):
@@ -32,10 +33,14 @@ class Circuit:
         self._recent: deque[tuple[float, float, float]] = deque()
         self._calls = self._failures = 0.0
 
+    @property
+    def half_opens_at(self) -> float:
+        return inf if self._opened_at is None else self._opened_at + self._break_duration
+
     def state(self, now: float) -> BreakerState:
         if self._opened_at is None:
             return BreakerState.CLOSED
-        return BreakerState.OPEN if now < self._opened_at + self._break_duration else BreakerState.HALF_OPEN
+        return BreakerState.OPEN if now < self.half_opens_at else BreakerState.HALF_OPEN
 
     def record(self, now: float, *, calls: float, failures: float) -> None:
         """Count calls that have just ended. They may be fractions, when they come from a rate."""

@@ -46,6 +46,9 @@ DEMANDS = frozenset(
 )
 """Causes under which no limit or hold binds."""
 
+Choice = tuple[int, Cause, Phrase]
+"""A count, with what set it and why, as it passes from one rule to the next."""
+
 
 @dataclass(slots=True)
 class Ask:

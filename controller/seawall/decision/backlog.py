@@ -1,0 +1,54 @@
+"""How a queue's depth is moving, and what that says about its arrivals."""
+
+from collections import deque
+
+from seawall.decision.inputs import Reading
+
+_SHORTEST_SPAN = 5.0
+"""Brokers refresh their statistics about this often, so growth over a shorter time is noise."""
+_RESTING_SAMPLES = 41
+_MOST_RESTING_SECONDS = 10.0
+
+
+class Backlog:
+    """Samples the depth, passing over rereads of one scrape."""
+
+    def __init__(self, throughput: float) -> None:
+        self.growth = 0.0
+        """Messages a second between the last two samples."""
+        self.serving = 0.0
+        """The mean ready count between them."""
+        self.measured = False
+        """There have been two samples since the last gap."""
+        self.resting = 0.0
+        """Up to this depth the queue counts as empty: messages in flight and uncommitted offsets never go."""
+        self._throughput = throughput
+        self._reading: Reading | None = None
+        self._last: tuple[float, float] | None = None
+        self._depths: deque[float] = deque(maxlen=_RESTING_SAMPLES)
+        self._ready, self._ready_since, self._ready_seconds = 0, 0.0, 0.0
+
+    def lose_sight(self) -> None:
+        self._last, self.growth, self.measured = None, 0.0, False
+
+    def see(self, now: float, depth: float, reading: Reading, ready: int) -> bool:
+        """True if this is a new sample."""
+        if ready != self._ready:
+            self._ready_seconds += self._ready * (now - self._ready_since)
+            self._ready, self._ready_since = ready, now
+        if reading is self._reading:
+            return False
+        self._reading = reading
+        self.serving = self.serving if self._last else ready
+        if self._last:
+            elapsed, change = now - self._last[0], depth - self._last[1]
+            span = max(reading.period, _SHORTEST_SPAN)
+            if elapsed < (_SHORTEST_SPAN - 0.5 if change else span if depth == 0 else 1.5 * span):
+                return False
+            self.serving = (self._ready_seconds + ready * (now - self._ready_since)) / elapsed
+            self.growth, self.measured = change / max(elapsed, reading.period), True
+        self._last, self._ready_since, self._ready_seconds = (now, depth), now, 0.0
+        self._depths.append(depth)
+        usual = sorted(self._depths)[(len(self._depths) - 1) // 2]
+        self.resting = min(3 * usual, ready * max(1.0, self._throughput * _MOST_RESTING_SECONDS))
+        return True

@@ -1,0 +1,109 @@
+"""Sharing a Bulkhead: first what each member is entitled to, then how much of that it can have just now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import heapify, heappop, heappush
+from math import floor
+
+from seawall.api.bulkhead import ROUNDING, Member
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A member's needs, in replicas."""
+
+    member: Member
+    floor: int
+    """What it keeps come what may. For a member that Seawall cannot scale, its whole count."""
+    want: int
+    count: int
+    granted: int
+    """Its count, or more where a scale-out has been decided and not yet seen."""
+    pods: int
+    """Surging and terminating pods included."""
+    before_incident: int | None = None
+
+    @property
+    def cost(self) -> float:
+        return self.member.cost_per_replica
+
+    @property
+    def guaranteed(self) -> int:
+        return _fit(self.member.guaranteed, self.cost)
+
+    @property
+    def holding(self) -> int:
+        return max(self.granted, self.pods)
+
+
+def _fit(room: float, cost: float) -> int:
+    return floor(max(-1e12, min(1e12, (room + ROUNDING) / cost)))
+
+
+def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
+    """Floors, guarantees, what members in an incident held before, the rest by weight, and last what nobody wants."""
+    calm = [claim.want if claim.before_incident is None else min(claim.want, claim.before_incident) for claim in claims]
+    tiers = (
+        [min(want, claim.guaranteed) for want, claim in zip(calm, claims, strict=True)],
+        [0 if claim.before_incident is None else want for want, claim in zip(calm, claims, strict=True)],
+        calm,
+        [claim.want for claim in claims],
+    )
+    counts = [claim.floor for claim in claims]
+    for limits in tiers:
+        _fill(capacity, claims, counts, limits)
+    return counts
+
+
+def _fill(capacity: float, claims: Sequence[Claim], counts: list[int], limits: Sequence[int]) -> None:
+    """Raise `counts` towards `limits`, sharing the room that is left by weight."""
+    room = capacity - sum(claim.cost * count for claim, count in zip(claims, counts, strict=True))
+    start = list(counts)
+    hungry = [index for index, limit in enumerate(limits) if limit > counts[index]]
+    # Whole shares go out in bulk, so that the time taken does not grow with the capacity.
+    while hungry and room > 0:
+        per_weight, before = room / sum(claims[index].member.weight for index in hungry), room
+        for index in hungry:
+            claim = claims[index]
+            more = min(limits[index] - counts[index], _fit(per_weight * claim.member.weight, claim.cost))
+            counts[index] += more
+            room -= more * claim.cost
+        unsated = [index for index in hungry if limits[index] > counts[index] and _fit(room, claims[index].cost) > 0]
+        if room == before and unsated == hungry:
+            break
+        hungry = unsated
+
+    def turn(index: int) -> tuple[float, bool, int]:
+        # A tie goes to whoever has the replica already.
+        claim = claims[index]
+        return (
+            (counts[index] + 1 - start[index]) * claim.cost / claim.member.weight,
+            counts[index] >= claim.count,
+            index,
+        )
+
+    queue = [turn(index) for index in hungry]
+    heapify(queue)
+    while queue:
+        index = heappop(queue)[2]
+        if _fit(room, claims[index].cost) > 0:
+            counts[index] += 1
+            room -= claims[index].cost
+            if counts[index] < limits[index]:
+                heappush(queue, turn(index))
+
+
+def grants(capacity: float, claims: Sequence[Claim], entitled: Sequence[int]) -> list[int]:
+    """A member shrinks at once, but grows only into room that no pod is using. Floors do not wait."""
+    free = capacity - sum(claim.cost * claim.holding for claim in claims)
+    counts = [min(count, max(claim.floor, claim.count)) for claim, count in zip(claims, entitled, strict=True)]
+    taken = [max(claim.granted, count) for claim, count in zip(claims, counts, strict=True)]
+    free -= sum(claim.cost * (now - claim.granted) for claim, now in zip(claims, taken, strict=True))
+    guaranteed = [min(count, claim.guaranteed) for claim, count in zip(claims, entitled, strict=True)]
+    for limits in (guaranteed, entitled):
+        for index, claim in enumerate(claims):
+            counts[index] = max(counts[index], min(limits[index], taken[index] + _fit(free, claim.cost)))
+            if counts[index] > taken[index]:
+                free -= (counts[index] - taken[index]) * claim.cost
+                taken[index] = counts[index]
+    return counts

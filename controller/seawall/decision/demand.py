@@ -1,0 +1,94 @@
+"""What each signal asks for, sized from total demand."""
+
+from math import inf
+
+from seawall.api.signals import Signal
+from seawall.decision.inputs import NOT_READ, SignalReading, Workload
+from seawall.decision.outcome import Ask, Cause
+from seawall.decision.phrase import Phrase, Span
+from seawall.decision.queue import Queue
+from seawall.decision.sight import Sight
+from seawall.decision.sizing import replicas_for
+
+
+class Demand:
+    """Follows one signal."""
+
+    __slots__ = (
+        "_arrivals",
+        "_load",
+        "_queue",
+        "_target",
+        "_template",
+        "doubt",
+        "is_traffic",
+        "last_known",
+        "range",
+        "signal",
+        "wake",
+    )
+
+    def __init__(self, signal: Signal, *, restarted: bool) -> None:
+        self.signal = signal
+        self.is_traffic = signal.request_rate is not None
+        """Whether it measures demand alone. Connections and queue depth also swell when a dependency slows."""
+        self.doubt: Phrase | None = None
+        """Why this signal cannot be taken as low just now."""
+        self.last_known = 0
+        """What it asked for when it was last beyond doubt."""
+        self.wake = inf
+        self._load = Sight(signal.source.query, absent_means_zero=signal.absent_means_zero, restarted=restarted)
+        self._arrivals = None
+        if signal.arrival_rate_query:
+            self._arrivals = Sight(
+                signal.arrival_rate_query, absent_means_zero=signal.absent_means_zero, restarted=restarted
+            )
+        self.range = max(self._load.range, self._arrivals.range if self._arrivals else 0.0)
+        self._target = signal.source.target_per_replica or 0.0
+        depth = signal.queue_depth
+        self._queue = (
+            Queue(signal.name, depth.throughput_per_replica, depth.drain_within)
+            if depth and depth.throughput_per_replica
+            else None
+        )
+        unit = "requests/s" if signal.request_rate else "messages" if depth else "connections"
+        self._template = f"{{}}: {{}} {unit} / {{}} per replica = {{}}"
+
+    def ask(self, now: float, reading: SignalReading, workload: Workload, window: float) -> Ask:
+        sight, name = self._load, self.signal.name
+        value = sight.see(now, reading.load)
+        self.doubt, self.wake = sight.doubt, sight.wake
+        arrivals = None
+        if self._arrivals:
+            arrivals = self._arrivals.see(now, reading.arrivals or NOT_READ)
+            self.wake = min(self.wake, self._arrivals.wake)
+            if self._arrivals.doubt and not self.doubt:
+                self.doubt = Phrase("arrivalRateQuery: {}", self._arrivals.doubt)
+        if value is None:
+            return self._blind(now, arrivals)
+        if self._queue:
+            replicas, cause, working = self._queue.size(now, value, arrivals, reading.load, workload, window)
+        else:
+            replicas, cause = replicas_for(value, self._target), Cause.DEMAND
+            working = Phrase(self._template, name, value, self._target, replicas)
+        if self.doubt:
+            return Ask(name, value, replicas, Phrase("{} (not taken as low: {})", working, self.doubt), cause)
+        self.last_known = replicas
+        return Ask(name, value, replicas, working, cause)
+
+    def _blind(self, now: float, arrivals: float | None) -> Ask:
+        name, fallback, since = self.signal.name, self.signal.when_blind, self._load.blind_since
+        ask = Ask(name, None, None, Phrase("{}: {}", name, self.doubt), Cause.NO_DATA)
+        if self._queue:
+            self._queue.lose_sight()
+            if arrivals is not None:
+                ask.replicas = replicas_for(arrivals, self._queue.throughput)
+                ask.working = Phrase("{}; its {} arrivals/s alone need {}", ask.working, arrivals, ask.replicas)
+        if fallback is None or since is None or fallback.replicas <= (ask.replicas or 0):
+            return ask
+        if now < since + fallback.after:
+            self.wake = min(self.wake, since + fallback.after)
+            return ask
+        template = "{}; after {} of that, whenBlind asks for {}"
+        working = Phrase(template, ask.working, Span(fallback.after), fallback.replicas)
+        return Ask(name, None, fallback.replicas, working, Cause.BLIND_FALLBACK)

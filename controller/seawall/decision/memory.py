@@ -1,0 +1,46 @@
+"""What a restart must not forget, as kept in `status.state`.
+
+It holds no times, so it changes rarely and survives a clock that jumps. Every timer starts again after a restart,
+which can only put a scale-in or a recovery off.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+
+class IncidentMemory(BaseModel):
+    """A breaker whose incident is under way, or was given up on."""
+
+    active: bool = False
+    trials: int = 0
+    passed_trial: bool = False
+    given_up: Literal["unknown", "halfOpen"] | None = None
+
+
+class Memory(BaseModel):
+    """One policy's state. A later release may add fields, and this one then passes them over."""
+
+    version: Literal[1]
+    target: str
+    asleep: bool = False
+    """It was Seawall that set the count to 0."""
+    served: bool = False
+    """The workload has had ready pods."""
+    startup: int | None = None
+    incidents: dict[str, IncidentMemory] = {}
+    baseline: int | None = None
+    """The count from before the incident."""
+    recovering: bool = False
+
+    @classmethod
+    def load(cls, text: str | None, target: str) -> "Memory | None":
+        """None where there is nothing to remember about this target."""
+        try:
+            memory = cls.model_validate_json(text or "")
+        except ValidationError:
+            return None
+        return memory if memory.target == target else None
+
+    def dump(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)

@@ -1,0 +1,88 @@
+"""The two brakes on scale-in: load must stay low for a window, and then replicas go in limited steps."""
+
+from collections import deque
+from math import inf
+
+from seawall.api.policy import ScaleIn
+
+
+class Window:
+    """The highest need of the last `sustainedFor`. Its clock stops while load cannot be seen."""
+
+    __slots__ = ("_blind_since", "_length", "_need", "_peaks", "_unseen")
+
+    def __init__(self, length: float) -> None:
+        self._length = length
+        self._peaks: deque[tuple[int, float]] = deque()
+        """Earlier needs, highest first, each with the time on this window's clock at which it is forgotten."""
+        self._need = 0
+        self._unseen = 0.0
+        self._blind_since: float | None = None
+
+    def restart(self, now: float, count: int) -> None:
+        """Keep `count` for a whole window, as if it had been needed until now."""
+        self._remember(count, self._clock(now))
+
+    def record(self, now: float, need: int, *, seen: bool, count: int, patience: float) -> int:
+        """Note what is needed from now on, and give the peak. A gap longer than `patience` starts the window anew."""
+        if self._blind_since is None:
+            if not seen:
+                self._blind_since = now
+        elif seen:
+            gap, self._blind_since = now - self._blind_since, None
+            self._unseen += gap
+            if gap > max(patience, self._length / 4):
+                self.restart(now, count)
+        clock, peaks = self._clock(now), self._peaks
+        if need < self._need:
+            self._remember(self._need, clock)
+        self._need = need
+        while peaks and (peaks[0][1] <= clock or peaks[0][0] <= need):
+            peaks.popleft()
+        return peaks[0][0] if peaks else need
+
+    def falls_below(self, count: int) -> float:
+        """When the peak will be under `count`, if the need stays as it is."""
+        when = -inf
+        for need, until in self._peaks:
+            if need < count:
+                break
+            when = until + self._unseen
+        return when
+
+    def peak_at(self, when: float) -> int:
+        return next((need for need, until in self._peaks if until + self._unseen > when), self._need)
+
+    def _clock(self, now: float) -> float:
+        return (now if self._blind_since is None else self._blind_since) - self._unseen
+
+    def _remember(self, need: int, clock: float) -> None:
+        peaks = self._peaks
+        while peaks and peaks[-1][0] <= need:
+            peaks.pop()
+        peaks.append((need, clock + self._length))
+
+
+class StepLimit:
+    """No stretch of `stepEvery` loses more than `stepPercent` of the replicas to low load."""
+
+    __slots__ = ("_removals",)
+
+    def __init__(self) -> None:
+        self._removals: list[tuple[float, int]] = []
+
+    def removed(self, now: float, count: int, rule: ScaleIn) -> None:
+        self._removals = [*self._recent(now, rule), (now, count)]
+
+    def lowest(self, now: float, count: int, rule: ScaleIn) -> int:
+        """The fewest replicas that may be left now."""
+        gone = sum(removed for _, removed in self._recent(now, rule))
+        return min(count, count + gone - max(1, (count + gone) * rule.step_percent // 100))
+
+    def next_step(self, now: float, count: int, rule: ScaleIn) -> float:
+        """The first time from now at which a replica may go."""
+        times = (now, *(at + rule.step_every for at, _ in self._recent(now, rule)))
+        return next(when for when in times if self.lowest(when, count, rule) < count)
+
+    def _recent(self, now: float, rule: ScaleIn) -> list[tuple[float, int]]:
+        return [removal for removal in self._removals if removal[0] + rule.step_every > now]
