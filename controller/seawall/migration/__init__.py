@@ -1,0 +1,1 @@
+"""`seawall import`: HorizontalPodAutoscalers and KEDA ScaledObjects, as policies in Observe mode."""

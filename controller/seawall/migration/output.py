@@ -1,0 +1,71 @@
+"""Imported policies as YAML, with what did not carry over in comments, so that it reaches the pull request."""
+
+import textwrap
+from collections.abc import Sequence
+
+import yaml
+
+from seawall.errors import printable
+from seawall.files.scalars import plain_value
+from seawall.migration.importing import Imported
+from seawall.migration.signals import Json
+
+
+def as_yaml(results: Sequence[Imported]) -> str:
+    parts: list[str] = []
+    started = False
+    for result in results:
+        comments = remarks(result)
+        if result.outline:
+            comments += ["", *_dump(result.outline).splitlines()]
+        # Comments alone get no separator, since not every tool accepts an empty document.
+        separator = "---\n" if started and result.policy else "\n" if parts else ""
+        parts.append(separator + "".join(f"# {line}".rstrip() + "\n" for line in comments))
+        if result.policy:
+            parts.append(_dump(result.policy))
+            started = True
+    return "".join(parts)
+
+
+def remarks(result: Imported) -> list[str]:
+    """Lines that say where a policy came from, and what to check."""
+    if result.policy:
+        heading = f"From {result.origin}."
+    elif result.outline:
+        heading = f"Not imported: {result.origin} has no metric that carries over. Give its outline a signal."
+    else:
+        heading = f"Not imported: {result.origin}."
+    lines = _wrap(heading, "")
+    for note in [*result.notes, *([str(result.error)] if result.error else [])]:
+        lines += _wrap(note, "- ")
+    return lines
+
+
+def summary(results: Sequence[Imported]) -> str:
+    made = sum(result.policy is not None for result in results)
+    text = f"Imported {made} of {len(results)} autoscaler{'s' if len(results) > 1 else ''}"
+    if not made:
+        return f"{text}."
+    return (
+        f"{text}, in Observe mode. Read the notes, then check the queries: seawall validate --prometheus-url URL FILE"
+    )
+
+
+def _wrap(text: str, bullet: str) -> list[str]:
+    indent = " " * len(bullet)
+    return textwrap.wrap(printable(text), 116, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _dump(policy: Json) -> str:
+    return yaml.dump(policy, Dumper=_Dumper, sort_keys=False, width=float("inf"))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes what kubectl takes for a number or a boolean and PyYAML does not, such as 1e3 and y."""
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if plain_value(text) == text else '"')
+
+
+_Dumper.add_representer(str, _represent_text)
