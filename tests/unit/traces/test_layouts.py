@@ -69,6 +69,16 @@ def test_a_choice_that_fits_several_or_none_is_refused(refusal):
     assert "there is no series 'cache'" in refusal(JOINED, column="cache")
 
 
+def test_a_number_past_the_last_series_fits_only_a_whole_word(read, refusal):
+    assert "there is no series '5'" in refusal(JOINED, column="5")
+    assert read("Time,code=200,code=500", f"{A},1,2", f"{B},3,4", column="500").values == [2, 4]
+
+
+def test_short_rows_under_a_wide_header_count_towards_the_limit(refusal):
+    rows = (f"{second},1" for second in range(3000))
+    assert "5,000,000 cells" in refusal("Time" + ",series" * 2000, *rows)
+
+
 def test_series_in_rows_and_in_json_are_chosen_the_same_way(read, refusal):
     rows = f"Time,pod,Value\n{A},a,1\n{A},b,2\n{B},a,3\n{B},b,4"
     assert refusal(rows).endswith("1  a\n   2  b")

@@ -1,5 +1,6 @@
 """A series as a file spells it, before its times and numbers are understood, and the choice among several."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,11 +29,13 @@ def choose(found: Sequence[Series], column: str | None) -> Series:
             return found[0]
         raise InputError(f"there are {len(found)} series; choose one with --column NAME or NUMBER:\n{_listing(found)}")
     wanted = _plain(column)
+    # 500 may be a label's value, but a number past the last series must not pick whichever has its digits.
+    part = re.compile(rf"(?<![^ =]){wanted}\b" if wanted.isdecimal() else re.escape(wanted))
     for matches in (
         [series for series in found if series.name == column.strip()],
         [series for series in found if _plain(series.name) == wanted],
         [series for number, series in enumerate(found, 1) if str(number) == wanted],
-        [series for series in found if wanted in _plain(series.name)],
+        [series for series in found if part.search(_plain(series.name))],
     ):
         if len(matches) == 1:
             return matches[0]

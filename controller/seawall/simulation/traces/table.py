@@ -35,12 +35,11 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
     """One series for each column of numbers or, where a column names the series of each row, for each name."""
     hint = _EXCEL_HINT.match(text)
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _separator(text)
-    if max(text.count("\n"), text.count("\r")) > MAX_ROWS or text.count(separator) > MAX_CELLS:
-        raise InputError(
-            f"there are more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; "
-            "export a shorter time, a longer step or fewer series"
-        )
-    rows = _upright(list(_rows(text, separator)))
+    _check_size(max(text.count("\n"), text.count("\r")), text.count(separator))
+    rows = list(_rows(text, separator))
+    # Short rows cost as much as the longest, whose columns are looked for in each of them.
+    _check_size(len(rows), len(rows) * max((len(row.cells) - 1 for row in rows), default=0))
+    rows = _upright(rows)
     time = _time_column(rows[:_HEAD_ROWS])
     if time is None:
         raise _no_table()
@@ -72,6 +71,14 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
             cells = [row.cell(column) for row in group]
             found.append(Series(name, group_stamps, cells, lines, header.cell(time), bool(hint) or separator != ";"))
     return found
+
+
+def _check_size(rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(
+            f"there are more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; "
+            "export a shorter time, a longer step or fewer series"
+        )
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:
