@@ -1,0 +1,180 @@
+"""`--prometheus-url URL --since 7d`: a world made from the history of the policies' own queries."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import ceil
+
+from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.durations import format_duration
+from seawall.api.policy import PolicySpec
+from seawall.api.signals import Signal
+from seawall.decision.inputs import Key
+from seawall.errors import InputError
+from seawall.prometheus.answers import PrometheusError
+from seawall.prometheus.client import Client
+from seawall.simulation.flows import rate_range
+from seawall.simulation.load import Load
+from seawall.simulation.traces import demand
+from seawall.simulation.traces.demand import Values
+from seawall.simulation.traces.recording import NoHistoryError, Recording
+from seawall.simulation.traces.trace import Trace
+from seawall.simulation.world import World, check_length, default_capacity, lead_signal, service
+
+_HIDES_PEAKS_SECONDS = 120
+_GIVE_ARRIVALS = "Give the signal throughputPerReplica and an arrivalRateQuery, or pass its arrivals with --trace"
+
+
+def replay(
+    client: Client,
+    policies: Mapping[Key, PolicySpec],
+    *,
+    since: float,
+    bulkheads: Mapping[Key, BulkheadSpec] | None = None,
+    capacity: float | None = None,
+    scrape_interval: int = 15,
+    progress: Callable[[float], None] = lambda _: None,
+) -> World:
+    """The last `since` seconds. A policy whose demand cannot be told is left out, with a note."""
+    check_length(since, scrape_interval, len(policies))
+    end = int(time.time()) // scrape_interval * scrape_interval
+    times = range(end - ceil(since / scrape_interval) * scrape_interval, end + 1, scrape_interval)[1:]
+    if len(times) < 2:
+        raise InputError("must cover at least two scrapes", field="--since")
+    recording = Recording(client, times)
+    notes: list[str] = []
+    left_out: list[str] = []
+    demands: dict[Key, dict[str, Values]] = {}
+    for done, (key, spec) in enumerate(policies.items(), 1):
+        try:
+            demands[key] = _Workload(recording, key, spec, notes).demands(capacity)
+        except NoHistoryError as error:
+            left_out.append(f"{key[1]} cannot be replayed: {error}.")
+        except PrometheusError as error:
+            raise InputError(f"cannot read the history of {key[1]}: {error}") from None
+        progress(done / len(policies))
+    if not demands:
+        raise InputError("\n".join(left_out))
+
+    kept = _with_data([values for signals in demands.values() for values in signals.values()])
+    duration = len(times[kept]) * scrape_interval
+    if duration < 0.9 * since:
+        notes.append(f"Prometheus has only {format_duration(duration)} of the last {format_duration(since)}.")
+    services = []
+    for key, signals in demands.items():
+        traces = {name: _trace(f"{key[1]}/{name}", times[kept], values[kept]) for name, values in signals.items()}
+        notes += [note for trace in traces.values() for note in trace.notes]
+        loads = {name: Load(trace) for name, trace in traces.items()}
+        services.append(service(key, policies[key], loads, capacity=capacity))
+    notes += [f"Prometheus warned, so load may be understated: {warning}" for warning in sorted(recording.warnings)]
+    return World(
+        services, times[kept].start, duration, bulkheads or {}, scrape_interval=scrape_interval, notes=left_out + notes
+    )
+
+
+@dataclass
+class _Workload:
+    recording: Recording
+    key: Key
+    spec: PolicySpec
+    notes: list[str]
+
+    def demands(self, capacity: float | None) -> dict[str, Values]:
+        """By signal, the lead first. `capacity` is the lead's."""
+        lead = lead_signal(self.spec)
+        demands = {lead.name: self._demand(lead, capacity)}
+        for signal in self.spec.signals:
+            try:
+                if signal is not lead:
+                    demands[signal.name] = self._demand(signal, None)
+            except NoHistoryError as error:
+                self._note(signal, f"cannot be replayed, so it is made to follow {lead.name}: {error}.")
+        if self.spec.breakers:
+            self.notes.append(
+                f"The breakers of {self.key[1]} are not replayed, and stay closed. A scenario opens them."
+            )
+        return demands
+
+    def _demand(self, signal: Signal, capacity: float | None) -> Values:
+        absent = 0.0 if signal.absent_means_zero else None
+        if query := signal.forecast_query:
+            seconds = rate_range(query)
+            if seconds > _HIDES_PEAKS_SECONDS:
+                self._note(signal, f"is a mean over {format_duration(seconds)}, so shorter peaks are not seen.")
+            rates = self.recording.read(query, absent=absent)
+            return demand.from_rate(rates, rate_range=seconds, step=self.recording.times.step)
+        recorded = self.recording.read(signal.source.query, absent=absent)
+        if signal.queue_depth:
+            return self._arrivals(signal, recorded, capacity or signal.queue_depth.throughput_per_replica)
+        return self._connections(signal, recorded, capacity or default_capacity(signal))
+
+    def _arrivals(self, signal: Signal, depths: Values, throughput: float | None) -> Values:
+        depends = f"the depth of {signal.name} depends on the replicas that ran then"
+        if throughput is None:
+            raise NoHistoryError(f"{depends}, and on their throughput, which is not given. {_GIVE_ARRIVALS}")
+        try:
+            ready = self._ready()
+        except NoHistoryError as error:
+            raise NoHistoryError(f"{depends}, and {error}. {_GIVE_ARRIVALS}") from None
+        arrivals, bounds = demand.from_depth(depths, ready, throughput=throughput, step=self.recording.times.step)
+        known = _count_known(arrivals)
+        if known <= 2 * bounds:
+            raise NoHistoryError(
+                f"{signal.name} had no backlog for most of the time, and an empty queue does not show how much "
+                f"arrived. {_GIVE_ARRIVALS}"
+            )
+        text = f"has its arrivals rebuilt from the depth and the ready replicas, at {throughput:g} messages/s each."
+        if bounds:
+            text += (
+                f" For {_share(bounds, known)} of the time there was no backlog, so they cannot be told; all that the "
+                "replicas could take is assumed, which overstates cost."
+            )
+        self._note(signal, text)
+        return arrivals
+
+    def _connections(self, signal: Signal, recorded: Values, capacity: float) -> Values:
+        try:
+            ready = self._ready()
+        except NoHistoryError as error:
+            self._note(
+                signal,
+                f"is replayed as recorded. Connections depend on the replicas that ran then, and {error}, so any that "
+                "piled up for want of replicas, or behind a slow dependency, count as demand.",
+            )
+            return recorded
+        connections, lowered = demand.from_connections(recorded, ready, capacity=capacity)
+        text = "is replayed as recorded, since the replicas that ran then had room for all its connections."
+        if lowered:
+            text = (
+                f"was above what the replicas that ran then could hold for {_share(lowered, _count_known(recorded))} "
+                "of the time. Half of the excess is taken to be pile-up, not demand."
+            )
+        self._note(signal, f"{text} Connections held by a slow dependency cannot be told from demand.")
+        return connections
+
+    def _ready(self) -> Values:
+        return self.recording.ready_replicas(self.key[0], self.spec.scale_target_ref)
+
+    def _note(self, signal: Signal, text: str) -> None:
+        self.notes.append(f"'{self.key[1]}/{signal.name}' {text}")
+
+
+def _with_data(series: list[Values]) -> slice:
+    """From the first step at which any series has a value to the last."""
+    known = [index for index, values in enumerate(zip(*series, strict=True)) if _count_known(values)]
+    if not known:
+        raise InputError("Prometheus has too little history to replay")
+    return slice(known[0], known[-1] + 1)
+
+
+def _trace(name: str, times: range, values: Values) -> Trace:
+    duration = len(times) * times.step
+    return Trace(name, times.start, range(0, duration, times.step), values, duration, times.step).with_gaps_noted()
+
+
+def _count_known(values: Values) -> int:
+    return len(values) - values.count(None)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if 100 * part >= whole else "under 1%"
