@@ -4,6 +4,7 @@ Queries are rewritten from these and never from promql-parser's tree, whose prin
 """
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -81,7 +82,7 @@ def tokenize(query: str) -> list[Token]:
     return tokens
 
 
-def closing(tokens: list[Token], opening: int) -> int:
+def closing(tokens: Sequence[Token], opening: int) -> int:
     """The index of the parenthesis that closes the one at `opening`."""
     depth = 0
     for index in range(opening, len(tokens)):

@@ -1,0 +1,60 @@
+"""What Prometheus answers, and the ways in which it fails to."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from seawall.errors import printable
+from seawall.resilience.guard import CallError
+
+
+class Fault(Enum):
+    UNAVAILABLE = auto()  # down or overloaded: worth another try
+    SETUP = auto()  # the address, the credentials or TLS: no query can work until someone mends it
+    QUERY = auto()  # this query is refused, or its answer is too large
+    TIMEOUT = auto()  # this query is slow, or the server has hung
+
+
+class PrometheusError(CallError):
+    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
+        super().__init__(brief(message), transient=fault is Fault.UNAVAILABLE, retry_after=retry_after)
+        self.fault, self.conclusive = fault, fault is not Fault.TIMEOUT
+
+
+class Series(NamedTuple):
+    labels: dict[str, str]
+    value: float
+
+
+class RangeSeries(NamedTuple):
+    labels: dict[str, str]
+    points: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    series: list[Series]
+    """A scalar is one series with no labels."""
+    warnings: tuple[str, ...]
+    """With any of these, the answer may be partial."""
+    time: float
+    """When the query was evaluated, by the server's clock. 0 if the result is empty."""
+    sent: float
+    """When the query was sent, by `time.monotonic`."""
+    took: float
+
+    @property
+    def doubt(self) -> str:
+        return f"Prometheus warns: {self.warnings[0]}" if self.warnings else ""
+
+
+@dataclass(frozen=True)
+class RangeAnswer:
+    series: list[RangeSeries]
+    warnings: tuple[str, ...]
+
+
+def brief(text: str) -> str:
+    """A server's words, fit for a status or a terminal."""
+    line = printable(" ".join(text[:1000].split()))
+    return line if len(line) <= 300 else f"{line[:297]}..."

@@ -1,0 +1,121 @@
+"""Instant and range queries, each behind a timeout, a rate limit, retries and a circuit breaker."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import urllib3
+from prometheus_api_client import PrometheusConnect
+
+from seawall.prometheus.answers import Answer, Fault, PrometheusError, RangeAnswer, RangeSeries, Series
+from seawall.prometheus.connection import Connection
+from seawall.prometheus.credentials import Credentials
+from seawall.prometheus.session import Session
+from seawall.resilience.guard import CircuitOpenError, Guard
+
+T = TypeVar("T")
+
+TIMEOUT = 15.0
+RANGE_TIMEOUT = 60.0
+MAX_PAGE_POINTS = 11_000
+# Servers pass over the parameters that are not theirs.
+_PARAMETERS = {
+    "partial_response": "false",  # Thanos would leave out a store that is down
+    "deny_partial_response": "1",  # and so would VictoriaMetrics,
+    "latency_offset": "1ms",  # which also hides the last 30 s unless told not to
+}
+
+
+class Client:
+    """Thread-safe. Raises InputError if a file of the connection cannot be used; queries raise PrometheusError."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._credentials = Credentials(connection)
+        self._guard = Guard("prometheus", rate=connection.max_qps, break_duration=1.0)
+        self._local = threading.local()
+        if connection.insecure:
+            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+
+    def query(self, query: str, *, timeout: float = TIMEOUT) -> Answer:
+        return self._call(lambda: self._instant(query, timeout))
+
+    def ping(self, timeout: float) -> float:
+        """How long the simplest query takes. Only here does a timeout count against the server and not the query."""
+
+        def ask() -> float:
+            try:
+                return self._instant("1", timeout).took
+            except PrometheusError as error:
+                if error.fault is Fault.TIMEOUT:
+                    raise PrometheusError(str(error), Fault.UNAVAILABLE) from None
+                raise
+
+        return self._call(ask, attempts=1)
+
+    def query_range(
+        self, query: str, start: float, end: float, step: float, *, page_points: int = MAX_PAGE_POINTS
+    ) -> RangeAnswer:
+        """The query's values from `start` to `end`, in epoch seconds. The start and step are made whole seconds."""
+        whole_step = max(1, round(step))
+        times = range(math.floor(start), math.floor(end) + 1, whole_step)
+        joined: dict[frozenset[tuple[str, str]], RangeSeries] = {}
+        warnings: dict[str, None] = {}
+        for first in range(0, len(times), page_points):
+            page = self._page(query, times[first : first + page_points])
+            warnings |= dict.fromkeys(page.warnings)
+            for labels, points in page.series:
+                joined.setdefault(frozenset(labels.items()), RangeSeries(labels, [])).points.extend(points)
+        return RangeAnswer(list(joined.values()), tuple(warnings))
+
+    def _instant(self, query: str, timeout: float) -> Answer:
+        library, session = self._connect()
+        sent = time.monotonic()
+        result = library.custom_query(query, _parameters(timeout), timeout)
+        kind = session.last.body["data"]["resultType"]
+        if kind == "scalar":
+            result = [{"metric": {}, "value": result}]
+        elif kind != "vector":
+            raise PrometheusError("the query gives a range or a string, not a number", Fault.QUERY)
+        if any("histogram" in item for item in result):
+            raise PrometheusError("the query gives a histogram: wrap it in histogram_count()", Fault.QUERY)
+        series = [Series({**item["metric"]}, float(item["value"][1])) for item in result]
+        evaluated = float(result[0]["value"][0]) if result else 0.0
+        return Answer(series, session.last.warnings, evaluated, sent, time.monotonic() - sent)
+
+    def _page(self, query: str, times: range) -> RangeAnswer:
+        def ask() -> RangeAnswer:
+            library, session = self._connect()
+            start, end = (datetime.fromtimestamp(moment, UTC) for moment in (times[0], times[-1]))
+            parameters = _parameters(RANGE_TIMEOUT)
+            result = library.custom_query_range(query, start, end, str(times.step), parameters, RANGE_TIMEOUT)
+            series = [
+                RangeSeries({**item["metric"]}, [(float(at), float(value)) for at, value in item.get("values", ())])
+                for item in result
+            ]
+            return RangeAnswer(series, session.last.warnings)
+
+        return self._call(ask)
+
+    def _call(self, ask: Callable[[], T], attempts: int | None = None) -> T:
+        try:
+            return self._guard.call(ask, attempts=attempts)
+        except CircuitOpenError as error:
+            raise PrometheusError(str(error), Fault.UNAVAILABLE) from None
+        except (LookupError, TypeError, ValueError):
+            raise PrometheusError("the answer is not in the form that Prometheus gives", Fault.QUERY) from None
+
+    def _connect(self) -> tuple[PrometheusConnect, Session]:
+        """This thread's own client, since requests does not promise that a session is thread-safe."""
+        if not hasattr(self._local, "library"):
+            self._local.session = Session(self.connection, self._credentials)
+            self._local.library = PrometheusConnect(str(self.connection), session=self._local.session, retry=0)
+        return self._local.library, self._local.session
+
+
+def _parameters(timeout: float) -> dict[str, str]:
+    # The server is told the timeout too, so that it drops a query that nobody waits for any more.
+    return _PARAMETERS | {"timeout": f"{math.ceil(timeout)}s"}

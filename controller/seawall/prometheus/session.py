@@ -1,0 +1,142 @@
+"""The HTTP session under prometheus-api-client.
+
+Left to itself, that library puts even a POST's query in the URL, reads an answer of any size, drops its warnings, and
+gives the status of a failure only as text. This session makes up for each.
+"""
+
+import json
+import re
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+import urllib3
+
+from seawall import __version__
+from seawall.prometheus.answers import Fault, PrometheusError, brief
+from seawall.prometheus.connection import Connection
+from seawall.prometheus.credentials import Credentials
+
+MAX_ANSWER_BYTES = 4 << 20
+_CONNECT_TIMEOUT = 3.0
+# Short queries go by GET, which read-only proxies allow. Percent-encoding may triple this.
+_LONGEST_GET = 1300
+_HINTS = {
+    401: "check the token, the password or the tenant header",
+    403: "these credentials may not run queries",
+    404: "check the URL, which must end just before /api/v1",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A successful answer, with as much of a Response as the library uses."""
+
+    body: dict[str, Any]
+    warnings: tuple[str, ...]
+    status_code = 200
+
+    def json(self) -> dict[str, Any]:
+        return self.body
+
+
+class Session(requests.Session):
+    """For one thread. Raises only PrometheusError."""
+
+    last: Reply
+
+    def __init__(self, connection: Connection, credentials: Credentials) -> None:
+        super().__init__()
+        self._address, self._credentials = str(connection), credentials
+        # Looking through the environment for each call, and gzip, would double what a small query costs.
+        self.trust_env = False
+        self.proxies = requests.utils.get_environ_proxies(self._address)
+        self.headers.update({"Accept-Encoding": "identity", "User-Agent": f"seawall/{__version__}"})
+        self.verify = str(connection.ca_file) if connection.ca_file else not connection.insecure
+        if connection.cert_file:
+            self.cert = str(connection.cert_file), str(connection.key_file or connection.cert_file)
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Follow none: the extra headers, which may be secret, would go along to the other host."""
+
+    def request(self, *, url: str, params: dict[str, Any], timeout: float, **_: object) -> Reply:  # type: ignore[override]
+        deadline = time.monotonic() + timeout
+        long = len(params["query"].encode()) > _LONGEST_GET
+        try:
+            with super().request(
+                "POST" if long else "GET",
+                url,
+                params=None if long else params,
+                data=params if long else None,
+                headers=self._credentials.headers(),
+                timeout=(_CONNECT_TIMEOUT, timeout),
+                stream=True,
+            ) as response:
+                content = _read(response, deadline)
+        except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError, TimeoutError):
+            raise PrometheusError(f"Prometheus did not answer within {timeout:g}s", Fault.TIMEOUT) from None
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            raise self._unreachable(error) from None
+        self.last = self._understand(response, content)
+        return self.last
+
+    def _unreachable(self, error: BaseException) -> PrometheusError:
+        # Only the innermost cause is quoted: the outer ones spell out the request, and the proxy with its password.
+        while inner := error.__cause__ or error.__context__:
+            error = inner
+        cause = re.sub(r" \(_ssl\.c:\d+\)", "", getattr(error, "strerror", None) or type(error).__name__)
+        if untrusted := getattr(error, "verify_message", None):
+            message = f"the certificate of {self._address} is not trusted ({untrusted}); see --prometheus-ca-file"
+            return PrometheusError(message, Fault.SETUP)
+        return PrometheusError(f"cannot reach Prometheus at {self._address}: {cause}", Fault.UNAVAILABLE)
+
+    def _understand(self, response: requests.Response, content: bytes) -> Reply:
+        try:
+            body = json.loads(content)
+        except (ValueError, RecursionError):
+            body = None
+        match response.status_code, body:
+            case 200, {"status": "success", "data": {"resultType": str(), "result": list()}}:
+                return Reply(body, self._warnings(body))
+            case status, {"status": "error", "error": str(error)} if status not in _HINTS:
+                fault = Fault.TIMEOUT if body.get("errorType") == "timeout" else _fault_of(status)
+                message = f"Prometheus answered {status}: {self._credentials.redact(error)}"
+            case 200, _:
+                fault = Fault.SETUP
+                message = f"{self._address} did not answer as Prometheus does: is it a sign-in page, or the wrong path?"
+            case status, _:
+                fault = _fault_of(status)
+                hint = "give the URL that it redirects to" if 300 <= status < 400 else _HINTS.get(status)
+                message = f"Prometheus at {self._address} answered {status}" + (f": {hint}" if hint else "")
+        retry_after = response.headers.get("Retry-After", "")
+        raise PrometheusError(message, fault, float(retry_after) if retry_after.isdecimal() else None)
+
+    def _warnings(self, body: dict[str, Any]) -> tuple[str, ...]:
+        given = body.get("warnings") or []
+        texts = map(str, given[:10] if isinstance(given, list) else [given])
+        # Some versions list advice on style among the warnings. It casts no doubt on the answer.
+        warnings = tuple(brief(self._credentials.redact(text)) for text in texts if not text.startswith("PromQL info"))
+        return (*warnings, "the answer is partial") if body.get("isPartial") else warnings
+
+
+def _read(response: requests.Response, deadline: float) -> bytes:
+    content = bytearray()
+    # A socket's timeout starts again with every byte, so an answer that trickles in needs a deadline too.
+    while chunk := response.raw.read1(1 << 18, decode_content=True):
+        content += chunk
+        if len(content) > MAX_ANSWER_BYTES:
+            message = f"the answer is larger than {MAX_ANSWER_BYTES >> 20} MiB: aggregate the query, as with sum()"
+            raise PrometheusError(message, Fault.QUERY)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    response.raw.release_conn()
+    return bytes(content)
+
+
+def _fault_of(status: int) -> Fault:
+    if status in (429, 502, 503):
+        return Fault.UNAVAILABLE
+    if status in (408, 504):
+        return Fault.TIMEOUT
+    return Fault.SETUP if status in _HINTS or 300 <= status < 400 else Fault.QUERY
