@@ -1,7 +1,6 @@
 """A local copy of one kind of object, kept by list and watch in the background, as slim records."""
 
 import json
-import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +11,7 @@ import structlog
 
 from seawall.kube.client import ApiError, Client, Json, Query
 from seawall.kube.kinds import Kind
+from seawall.resilience.backoff import backoff
 
 Key = tuple[str, str]
 Record = TypeVar("Record")
@@ -91,6 +91,10 @@ class Cache(Generic[Record]):
     def get(self, key: Key) -> Record | None:
         return self._records.get(key)
 
+    def keys(self) -> list[Key]:
+        with self._lock:
+            return list(self._records)
+
     def changes(self) -> dict[Key, Record | None]:
         """The records that changed since the last call, in order; None for those that went."""
         with self._lock:
@@ -146,13 +150,11 @@ class Cache(Generic[Record]):
                 self._note(namespace, ApiError(500, "the API server sent something unreadable"))
                 version, failures = "", failures + 1
             if failures:
-                pause = (
-                    _REFUSED_RETRY_SECONDS
-                    if stream.refused
-                    else min(0.1 * 2 ** min(failures, 9), _LONGEST_BACKOFF_SECONDS)
+                pause = backoff(
+                    failures, longest=_REFUSED_RETRY_SECONDS if stream.refused else _LONGEST_BACKOFF_SECONDS
                 )
                 asked = stream.error.retry_after if stream.error else None
-                self._watching.stop.wait(max(pause * random.uniform(0.5, 1), min(asked or 0, 60)))
+                self._watching.stop.wait(max(pause, min(asked or 0, 60)))
 
     def _note(self, namespace: str, error: ApiError | None) -> None:
         stream = self._streams[namespace]
@@ -267,6 +269,11 @@ class Cache(Generic[Record]):
             self._records[key] = record
         self._changed[key] = None
         return True
+
+
+def is_older(version: str, other: str) -> bool:
+    """Compares two resource versions of one object."""
+    return version.isdecimal() and other.isdecimal() and int(version) < int(other)
 
 
 def key_of(body: Json) -> Key:

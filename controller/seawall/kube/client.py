@@ -19,6 +19,7 @@ from kubernetes import client, config
 from seawall import __version__
 from seawall.api.names import FIELD_MANAGER
 from seawall.errors import InputError
+from seawall.resilience.guard import CallError
 
 Json = dict[str, Any]
 Query = Mapping[str, str | int]
@@ -28,17 +29,18 @@ _POOL_SIZE = 32
 _POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
-class ApiError(Exception):
+class ApiError(CallError):
     """The API server refused a call, or, with status 0, did not answer it."""
 
     def __init__(self, status: int, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.status, self.retry_after = status, retry_after
+        # A 500 is not counted as transient: it may be about one object, such as its admission webhook.
+        super().__init__(message, transient=status in (0, 429, 502, 503, 504), retry_after=retry_after)
+        self.status = status
 
     @property
-    def transient(self) -> bool:
-        """Whether the server as a whole is in trouble. A 500 may be about one object, such as its admission webhook."""
-        return self.status in (0, 429, 502, 503, 504)
+    def failed_test(self) -> bool:
+        """A JSON Patch did not apply. An admission policy refuses with 422 too, but says why."""
+        return self.status == 422 and "rejected our request" in str(self)
 
 
 class Client:

@@ -18,7 +18,7 @@ import structlog
 
 from seawall.api import names
 from seawall.kube.client import TIMEOUT_SECONDS, ApiError, Client, Json
-from seawall.kube.kinds import LEASES
+from seawall.kube.kinds import LEASES, NAMESPACES
 
 log = structlog.get_logger()
 
@@ -28,13 +28,31 @@ _RENEW_SECONDS = 2.0
 _POLL_SECONDS = 1.0
 _CALL_TIMEOUT_SECONDS = 3.0
 _PROCESS = f"{names.GROUP}/process"
-_NAMESPACES = f"{names.GROUP}/namespaces"
+NAMESPACES_ANNOTATION = f"{names.GROUP}/namespaces"
 
 
 def lease_name(namespaces: Sequence[str]) -> str:
     """Each set of namespaces is a shard with a Lease of its own."""
     shard = ",".join(sorted(set(namespaces)))
     return f"seawall-{hashlib.sha256(shard.encode()).hexdigest()[:10]}" if shard else "seawall"
+
+
+def default_namespace(client: Client) -> str:
+    """Where the Lease and the pause are, if nobody says.
+
+    That is the install namespace if it exists and may be used, so that a run by hand stands by for an installed
+    controller and does not fight it. Otherwise it is the client's own.
+    """
+    probes = {LEASES.path(names.INSTALL_NAMESPACE, "seawall"): 403, NAMESPACES.path(name=names.INSTALL_NAMESPACE): 404}
+    for path, unusable in probes.items():
+        try:
+            client.get(path)
+        except ApiError as error:
+            if error.status == unusable:
+                return client.namespace
+            if error.status not in (403, 404):
+                raise
+    return names.INSTALL_NAMESPACE
 
 
 class Election:
@@ -62,7 +80,8 @@ class Election:
     def release(self) -> None:
         """Hand over at once. Call it when the last write is over."""
         self._stop.set()
-        self._thread.join(1)
+        if self._thread.is_alive():
+            self._thread.join(1)
         self._write_until = 0.0
         if self.term is None:
             return
@@ -133,7 +152,7 @@ class Election:
         if not ours:
             transitions = spec.get("leaseTransitions", -1) + 1
             spec |= {"holderIdentity": self.identity, "acquireTime": stamp, "leaseTransitions": transitions}
-        notes = {_PROCESS: f"{_process_table()}/{os.getpid()}", _NAMESPACES: ",".join(sorted(self._shard))}
+        notes = {_PROCESS: f"{_process_table()}/{os.getpid()}", NAMESPACES_ANNOTATION: ",".join(sorted(self._shard))}
         metadata = lease["metadata"] | {
             "labels": (lease["metadata"].get("labels") or {}) | {names.MANAGED_BY_LABEL: names.FIELD_MANAGER},
             "annotations": (lease["metadata"].get("annotations") or {}) | notes,

@@ -52,9 +52,6 @@ class Scalable:
     unset: bool = False
     """A custom resource with no count in its spec."""
 
-    def older_than(self, version: str) -> bool:
-        return self.version.isdecimal() and version.isdecimal() and int(self.version) < int(version)
-
 
 def slim_workload(kind: Kind, body: Json) -> Scalable:
     """From a Deployment, StatefulSet or ReplicaSet, or a custom resource that follows their conventions."""
@@ -98,8 +95,7 @@ def write_replicas(client: Client, target: Target, seen: Scalable, replicas: int
     try:
         return str(client.patch(path, change)["metadata"]["resourceVersion"])
     except ApiError as error:
-        # An admission policy refuses with 422 too, but says why.
-        if error.status in (404, 409) or (error.status == 422 and "rejected our request" in str(error)):
+        if error.status in (404, 409) or error.failed_test:
             return None
         raise
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seawall.kube.cache import Cache, Watching
+from seawall.kube.cache import Cache, Watching, is_older
 from seawall.kube.custom import CustomTargets, not_found
 from seawall.kube.kinds import Kind
 from seawall.kube.scale import Scalable, Target, Unusable
@@ -37,7 +37,7 @@ class Targets:
     def get(self, target: Target) -> Scalable | Unusable | None:
         """None while it is still being looked for."""
         record, written = self._stored(target), self._written.get(target)
-        if written and isinstance(record, Scalable) and record.older_than(written.version):
+        if written and isinstance(record, Scalable) and is_older(record.version, written.version):
             return replace(record, version=written.version, replicas=written.replicas, unset=False, other_manager="")
         if written:
             del self._written[target]

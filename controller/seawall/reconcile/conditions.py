@@ -1,0 +1,94 @@
+"""The conditions of a policy or a Bulkhead, and the news in a change of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from seawall.api.status import Condition
+from seawall.decision.circuit import BreakerState
+from seawall.decision.outcome import Decision
+
+MAX_MESSAGE_LENGTH = 1024
+
+
+class Problem(NamedTuple):
+    reason: str
+    message: str
+
+
+class Finding(NamedTuple):
+    """A condition, before it is given its times."""
+
+    type: str
+    status: Literal["True", "False", "Unknown"]
+    reason: str
+    message: str = ""
+
+
+def ready(problem: Problem | None, message: str) -> Iterator[Finding]:
+    yield Finding("Ready", "False", *problem) if problem else Finding("Ready", "True", "Configured", message)
+    if problem and problem.reason == "InvalidSpec":
+        # GitOps tools wait on Ready=False, but fail at once on this. Only an edit can help.
+        yield Finding("Stalled", "True", *problem)
+
+
+def metrics_available(decision: Decision) -> Finding:
+    if blind := [f"{ask.name}: {ask.working}" for ask in decision.asks if ask.value is None]:
+        return Finding("MetricsAvailable", "False", "NoData", f"scale-in is blocked; {'; '.join(blind)}")
+    return Finding("MetricsAvailable", "True", "AllSignalsRead", "every signal has data")
+
+
+def limit(decision: Decision, obstacle: Problem | None) -> str | None:
+    """What keeps the workload under what its load asks for."""
+    return obstacle.reason if obstacle else decision.cause.value if decision.limited else None
+
+
+def limited(decision: Decision, obstacle: Problem | None) -> Finding:
+    if reason := limit(decision, obstacle):
+        return Finding("Limited", "True", reason, obstacle.message if obstacle else decision.reason)
+    return Finding("Limited", "False", "NotLimited", "nothing keeps the count under what load asks for")
+
+
+def breaker_open(decision: Decision) -> Finding:
+    if incidents := [f"{breaker.name}: {breaker.detail}" for breaker in decision.breakers if breaker.incident]:
+        return Finding("BreakerOpen", "True", "BreakerOpened", "; ".join(incidents))
+    if unknown := [b for b in decision.breakers if b.state is BreakerState.UNKNOWN]:
+        message = "; ".join(f"{breaker.name}: {breaker.warning or breaker.detail}" for breaker in unknown)
+        return Finding("BreakerOpen", "Unknown", "BreakerUnknown", message)
+    if warnings := [f"{breaker.name}: {breaker.warning}" for breaker in decision.breakers if breaker.warning]:
+        return Finding("BreakerOpen", "False", "IncidentAbandoned", "; ".join(warnings))
+    if decision.breakers:
+        return Finding("BreakerOpen", "False", "BreakersClosed", "every breaker is closed")
+    return Finding("BreakerOpen", "False", "NoBreakers", "the policy has no breakers")
+
+
+def undecided(problem: Problem) -> Iterator[Finding]:
+    for kind in ("MetricsAvailable", "Limited", "BreakerOpen"):
+        yield Finding(kind, "Unknown", problem.reason)
+
+
+def stamp(
+    findings: Iterable[Finding], before: Sequence[Condition] | None, generation: int, time: str
+) -> list[Condition]:
+    since = {(condition.type, condition.status): condition.last_transition_time for condition in before or ()}
+    return [
+        Condition(
+            type=finding.type,
+            status=finding.status,
+            reason=finding.reason,
+            message=finding.message[:MAX_MESSAGE_LENGTH],
+            last_transition_time=since.get(finding[:2], time),
+            observed_generation=generation,
+        )
+        for finding in findings
+    ]
+
+
+def have_news(before: Sequence[Condition] | None, after: Sequence[Condition] | None) -> bool:
+    """Whether more than a message has changed.
+
+    The end of a limit can wait, or load that wavers around one would cause a write every second.
+    """
+    was, now = ({c.type: (c.status, c.reason) for c in conditions or ()} for conditions in (before, after))
+    if was.get("Limited", ("",))[0] == "True" and now.get("Limited", ("",))[0] == "False":
+        del was["Limited"], now["Limited"]
+    return was != now

@@ -1,0 +1,274 @@
+"""One term of leadership: the pass, and the state that lasts from one pass to the next.
+
+A new term starts from the cluster's objects alone, so a failover and a restart are the same thing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import structlog
+
+from seawall.decision.fleet import Fleet
+from seawall.decision.inputs import Key, Observation
+from seawall.decision.outcome import Decision
+from seawall.kube.client import Client
+from seawall.kube.records import Invalid
+from seawall.kube.scale import Scalable, Unusable
+from seawall.prometheus import client as prometheus
+from seawall.prometheus.history import HistoryFetcher
+from seawall.prometheus.poller import Poller
+from seawall.reconcile import policy_status
+from seawall.reconcile.bulkheads import Bulkheads
+from seawall.reconcile.clock import Clock
+from seawall.reconcile.cluster import Changes, Cluster
+from seawall.reconcile.conditions import Problem
+from seawall.reconcile.events import Events
+from seawall.reconcile.flags import Flags
+from seawall.reconcile.nudges import Nudges
+from seawall.reconcile.observer import Observer
+from seawall.reconcile.policy_reports import PolicyReports
+from seawall.reconcile.scaler import Scaler, log_change
+from seawall.reconcile.tracked import Tracked
+from seawall.reconcile.writer import Writer
+
+log = structlog.get_logger()
+
+_WAIT_FOR_FELLOWS_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What outlasts a term."""
+
+    cluster: Cluster
+    client: Client
+    prometheus: prometheus.Client
+    clock: Clock
+    wake: Callable[[], None]
+    dry_run: bool
+    annotate_pods: bool
+
+
+class Term:
+    def __init__(self, around: Surroundings, may_write: Callable[[], bool]) -> None:
+        cluster, clock = self._cluster, self._clock = around.cluster, around.clock
+        self._dry_run = around.dry_run
+        self.policies: dict[Key, Tracked] = {}
+        self._stirred: set[Key] = set()
+        self._granted: set[Key] = set()
+        self._departed: set[Key] = set()
+        self._next_tick = 0.0
+
+        self._fleet = Fleet(observe_only=around.dry_run)
+        self._poller = Poller(around.prometheus, clock.now, around.wake)
+        self._history = HistoryFetcher(around.prometheus, clock.now, around.wake)
+        self.writer = Writer(around.client, may_write, around.wake)
+        reporter = None if around.dry_run else self.writer
+        self._events = Events(reporter, clock)
+        nudges = Nudges(cluster.pods, self.writer, enabled=around.annotate_pods)
+        self._flags = Flags(cluster, self.writer, nudges, self._stirred.add)
+        self._scaler = Scaler(cluster.targets, self.writer, self._events, clock, self._stirred.add)
+        self.bulkheads = Bulkheads(cluster, self._fleet, self._events, reporter, clock)
+        self._observer = Observer(cluster, self._poller, self.bulkheads.has)
+        self._reports = PolicyReports(self.policies, cluster, self._fleet, self._flags, self._events, reporter, clock)
+        self._statuses = self._reports.statuses
+        self._poller.start()
+        self._history.start()
+
+    def run_pass(self, changes: Changes) -> float:
+        """Observe, decide, apply and report. Gives the time of the next pass if nothing changes before."""
+        now = self._clock.now()
+        self._fleet.wall_offset = self._clock.wall() - now
+        self.writer.collect()
+        tick = now >= self._next_tick
+        if tick:
+            self._next_tick = now + 1
+            self._stirred.update(self._observer.due(now))
+
+        self._take_in(now, changes)
+        for key, decision in self._fleet.step(now, self._observe(now)).items():
+            if key in self.policies:
+                self._apply(now, self.policies[key], decision)
+
+        if tick:
+            self._note_faults()
+            self._let_go_of_pods()
+            self._reports.refresh(now)
+            self.bulkheads.refresh(now)
+        self._flush(now)
+        return now if self._stirred or not self._statuses.settled else min(self._next_tick, self._fleet.wake)
+
+    def wind_down(self) -> bool:
+        """Decide nothing more, but send what a successor needs to know. Gives whether that is done."""
+        self.writer.collect()
+        self._flush(self._clock.now())
+        return self.writer.idle and self._statuses.settled
+
+    def close(self) -> None:
+        self.writer.close()
+        self._poller.stop()
+        self._history.stop()
+        for key in (*self.policies, *self._departed):
+            self._cluster.pods.follow(key, None)
+
+    def _flush(self, now: float) -> None:
+        if not self._dry_run:
+            self._flags.flush(now)
+        self._statuses.flush(now)
+        self.bulkheads.statuses.flush(now)
+        self._events.flush()
+
+    def _take_in(self, now: float, changes: Changes) -> None:
+        self._stirred |= changes.surroundings | changes.specs | self.bulkheads.update(now, changes.bulkheads)
+        for key in changes.specs:
+            self._take_in_policy(now, key)
+        for key in changes.statuses:
+            self._statuses.echoed(key)
+        for key in changes.config_maps:
+            self._flags.check(key)
+        for key, signal, history in self._history.drain():
+            self._fleet.adopt_history(key, signal, history)
+
+    def _take_in_policy(self, now: float, key: Key) -> None:
+        resource, policy = self._cluster.policies.get(key), self.policies.get(key)
+        if policy and (not resource or (resource.uid, self._cluster.target(key)) != (policy.uid, policy.target)):
+            self._scaler.withdraw(policy)
+            self._stop_deciding(policy)
+            self._fleet.reserve(key, None)
+            self._statuses.forget(key)
+            self._departed.add(key)
+            del self.policies[key]
+        if not resource:
+            return
+        retargeted = policy is not None and policy.uid == resource.uid and key not in self.policies
+        policy = self.policies.setdefault(key, Tracked(key, resource.uid, self._cluster.target(key), now))
+        self._departed.discard(key)
+        policy.generation, policy.since, policy.write_problem = resource.generation, now, None
+        if isinstance(resource.spec, Invalid):
+            self._stop_deciding(policy)
+            policy.problem = Problem("InvalidSpec", resource.spec.message)
+            return
+        policy.spec, policy.observation, policy.decision = resource.spec, None, None
+        self._fleet.reserve(key, None)
+        self._fleet.set_policy(key, policy.spec, None if retargeted else self._statuses.stored(key).state)
+        self._poller.register(key, policy.spec)
+        self._history.register(key, policy.spec)
+
+    def _stop_deciding(self, policy: Tracked) -> None:
+        if policy.spec:
+            self._fleet.remove_policy(policy.key)
+            self._poller.unregister(policy.key)
+            self._history.unregister(policy.key)
+        policy.spec = policy.observation = policy.decision = None
+        self._flags.release(policy.key)
+        self.bulkheads.stir(policy.key)
+
+    def _observe(self, now: float) -> dict[Key, Observation]:
+        observations: dict[Key, Observation] = {}
+        for key in self._poller.drain() - self._stirred:
+            # While a write is under way the count is in doubt, and the core must not be told a wrong one.
+            if (policy := self.policies.get(key)) and policy.observation and not policy.writing:
+                policy.observation = observations[key] = self._observer.reread(policy, policy.observation)
+        for key in self._granted:
+            if (policy := self.policies.get(key)) and policy.observation and policy.writing:
+                seen = policy.observation.workload
+                growing = replace(seen, pods=max(seen.pods, policy.asked or 0))
+                observations[key] = replace(policy.observation, workload=growing)
+        self._granted.clear()
+        stirred = [self.policies[key] for key in self._stirred if key in self.policies]
+        self._stirred.clear()
+        for policy in stirred:
+            self._scaler.withdraw(policy)
+            if not policy.writing:
+                observations.pop(policy.key, None)
+                if observation := self._survey(now, policy):
+                    policy.observation = observations[policy.key] = observation
+        return observations
+
+    def _survey(self, now: float, policy: Tracked) -> Observation | None:
+        key, wall = policy.key, now + self._fleet.wall_offset
+        workload = self._cluster.targets.get(policy.target)
+        self._statuses.changed(key)
+        self.bulkheads.stir(key)
+        if isinstance(workload, Scalable):
+            self._observer.follow_pods(now, policy, workload, has_flags=self._flags.in_use(key))
+        if not policy.spec:
+            pods = self._observer.pods_using_room(now, wall, key, workload) if isinstance(workload, Scalable) else 0
+            self._fleet.reserve(key, max(pods, workload.replicas) if isinstance(workload, Scalable) else None)
+            return None
+        if policy.workload and not (isinstance(workload, Scalable) and workload.uid == policy.workload.uid):
+            self._fleet.lose_target(key)
+            policy.workload = policy.observation = policy.decision = policy.write_problem = None
+        policy.problem = Problem(workload.reason, workload.message) if isinstance(workload, Unusable) else None
+        if isinstance(workload, Scalable):
+            return self._observer.survey(now, wall, policy, workload)
+        if policy.problem:
+            # Pods that mount the ConfigMap cannot start without it, so it must not wait for the workload.
+            self._publish_flags(policy, None)
+        return None
+
+    def _apply(self, now: float, policy: Tracked, decision: Decision) -> None:
+        key, before = policy.key, policy.decision
+        if not policy.observation or not policy.workload:
+            return
+        policy.decision, policy.problem, policy.state = decision, None, self._fleet.saved_state(key)
+        if decision.replicas == decision.current:
+            policy.write_problem, policy.write_failures = None, 0
+        elif decision.acts:
+            if self._may_scale(now, policy, decision):
+                self._scaler.write(now, policy, policy.workload, decision)
+                if self.bulkheads.has(key):
+                    self._granted.add(key)
+        elif self._dry_run or not policy.active:
+            log_change("would scale", policy, decision)
+        if decision.flags or not before:
+            self._publish_flags(policy, decision)
+        self.bulkheads.stir(key)
+
+        gist = policy_status.gist(policy, decision)
+        if gist != policy.gist or not before:
+            policy.gist = gist
+            self._statuses.changed(key)
+        elif decision.cause is not before.cause:
+            self._statuses.moved(key)
+        else:
+            self._statuses.drifted(key)
+
+    def _may_scale(self, now: float, policy: Tracked, decision: Decision) -> bool:
+        """Whether what the decision was made from can be trusted. If not, the core asks again in a second."""
+        if policy.writing:
+            return False
+        if decision.replicas > decision.current:
+            return all(self._counted(now, fellow) for fellow in self.bulkheads.fellows(policy.key))
+        # Without the stored state, a successor would take a workload at 0 for one that someone parked.
+        remembered = decision.replicas > 0 or self._statuses.stored(policy.key).state == policy.state
+        return remembered and self._cluster.current(policy.key)
+
+    def _counted(self, now: float, member: Key) -> bool:
+        """Whether a Bulkhead knows how much of its room this member uses."""
+        policy = self.policies.get(member)
+        if not policy or now > policy.since + _WAIT_FOR_FELLOWS_SECONDS:
+            return True
+        return self._cluster.targets.get(policy.target) is not None and not self._cluster.pods.loading(member)
+
+    def _publish_flags(self, policy: Tracked, decision: Decision | None) -> None:
+        spec = policy.spec
+        values = decision.flags if decision else spec.normal_flags if spec else {}
+        if spec and values and policy.active and not self._cluster.rival(policy.key):
+            self._flags.publish(policy.key, spec, values)
+        else:
+            self._flags.release(policy.key)
+
+    def _note_faults(self) -> None:
+        for key, fault in self._fleet.faults.items():
+            problem = Problem("InternalError", f"holding the count, because deciding failed: {fault}")
+            if (policy := self.policies.get(key)) and policy.problem != problem:
+                policy.problem, policy.decision = problem, None
+                self._statuses.changed(key)
+
+    def _let_go_of_pods(self) -> None:
+        """A deleted policy's pods are followed until they have been told that its flags are back to normal."""
+        for key in [key for key in self._departed if self._dry_run or not self._flags.in_use(key)]:
+            self._departed.remove(key)
+            self._flags.forget(key)
+            self._cluster.pods.follow(key, None)

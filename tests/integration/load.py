@@ -1,0 +1,28 @@
+"""A load that a test sets by hand, and the signal that reads it."""
+
+
+class Load:
+    """Each unit of it needs one replica."""
+
+    def __init__(self, exporter, namespace, name, value=None):
+        self._exporter, self._labels = exporter, {"namespace": namespace.name, "app": name}
+        self.query = f'sum(load{{namespace="{namespace.name}",app="{name}"}})'
+        self.signal = {"name": name, "activeConnections": {"query": self.query, "targetPerReplica": 1}}
+        if value is not None:
+            self.set(value)
+
+    def set(self, value):
+        self._exporter.gauge("load", value, **self._labels)
+
+    def vanish(self):
+        self._exporter.remove("load", **self._labels)
+
+
+def quick(window):
+    """A scale-in after this window, in one step."""
+    return {"sustainedFor": window, "stepPercent": 100, "stepEvery": "1s"}
+
+
+def reason(resource, condition):
+    """Something to wait for: the reason of one of a resource's conditions."""
+    return lambda: resource.condition(condition).get("reason")

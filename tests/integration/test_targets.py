@@ -1,0 +1,99 @@
+"""Targets of every kind, targets that are missing, and targets that another autoscaler has."""
+
+from tests.integration.load import Load, quick, reason
+from tests.rig.namespace import Workload, deployment_reference
+from tests.rig.waiting import stays, wait_for
+
+WIDGETS = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+      subresources:
+        scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}
+"""
+
+
+def test_a_statefulset_and_a_custom_resource_are_scaled_both_ways(cluster, namespace, exporter, start_controller):
+    cluster.kubectl("apply", "-f", "-", stdin=WIDGETS)
+    cluster.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+    plural, kind = "example.com/v1/widgets", {"apiVersion": "example.com/v1", "kind": "Widget"}
+    namespace.create(plural, "widget", spec={"replicas": 2}, **kind)
+    unset = namespace.create(plural, "unset", spec={}, **kind)
+    widget, database = Workload(namespace, plural, "widget"), namespace.statefulset("database")
+    load = Load(exporter, namespace, "load", 5)
+    for target in ({"kind": "StatefulSet", "name": "database"}, kind | {"name": "widget"}, kind | {"name": "unset"}):
+        namespace.policy(target["name"], scaleTargetRef=target, signals=[load.signal], scaleIn=quick("2s"))
+    start_controller()
+
+    def counts():
+        return [database.replicas(), widget.replicas(), unset.get()["spec"]["replicas"]]
+
+    wait_for(counts, [5, 5, 5])
+    widget.scale(1)
+    wait_for(lambda: widget.history, [2, 5, 1, 5])
+    load.set(3)
+    wait_for(counts, [3, 3, 3])
+
+
+def test_a_bad_policy_is_a_condition_on_itself_and_affects_no_other(namespace, exporter, start_controller):
+    load = Load(exporter, namespace, "load", 4)
+    good, untouched = namespace.deployment("good"), namespace.deployment("invalid")
+    namespace.policy("good", signals=[load.signal])
+    bad_signal = {"name": "http", "requestRate": {"query": "sum(rate(", "targetPerReplica": 1}}
+    invalid = namespace.policy("invalid", signals=[bad_signal])
+    missing = namespace.policy("missing", signals=[load.signal])
+    unknown = namespace.policy("unknown", signals=[load.signal], scaleTargetRef={"kind": "Deploymen", "name": "good"})
+    service = {"apiVersion": "v1", "kind": "Service", "name": "good"}
+    unscalable = namespace.policy("unscalable", signals=[load.signal], scaleTargetRef=service)
+    start_controller()
+
+    wait_for(good.replicas, 4)
+    wait_for(reason(invalid, "Ready"), "InvalidSpec")
+    assert "spec.signals.0.requestRate.query" in invalid.condition("Ready")["message"]
+    assert invalid.condition("Stalled")["status"] == "True"
+    assert invalid.status()["observedGeneration"] == 1
+    wait_for(reason(missing, "Ready"), "TargetNotFound")
+    wait_for(reason(unknown, "Ready"), "TargetKindUnknown")
+    wait_for(reason(unscalable, "Ready"), "TargetNotScalable")
+    assert untouched.history == [2]
+
+    invalid.edit(signals=[load.signal])
+    late = namespace.deployment("missing", wait=False)
+    wait_for(lambda: (untouched.replicas(), late.replicas()), (4, 4))
+    wait_for(lambda: invalid.status()["observedGeneration"], 2)
+    assert not invalid.condition("Stalled")
+    wait_for(reason(missing, "Ready"), "Configured")
+
+
+def test_a_rival_is_named_and_not_fought_and_taking_over_causes_no_dip(namespace, exporter, start_controller):
+    web, load = namespace.deployment("web", replicas=6), Load(exporter, namespace, "web", 9)
+    hpa = namespace.create(
+        "horizontalpodautoscalers", "old", spec={"scaleTargetRef": deployment_reference("web"), "maxReplicas": 10}
+    )
+    first = namespace.policy("web", signals=[load.signal])
+    controller = start_controller()
+
+    wait_for(reason(first, "Ready"), "StandingDown")
+    assert first.status()["rival"] == "HorizontalPodAutoscaler old"
+    wait_for(lambda: (first.status()["currentReplicas"], first.status()["desiredReplicas"]), (6, 9))
+    assert controller.metric("seawall_policy_rival", rival="HorizontalPodAutoscaler old") == 1
+
+    load.set(2)
+    wait_for(lambda: first.status()["signals"][0]["value"], 2)
+    hpa.delete()
+    wait_for(reason(first, "Ready"), "Configured")
+    second = namespace.policy("a-second", scaleTargetRef={"name": "web"}, signals=[load.signal], minReplicas=8)
+    wait_for(lambda: second.status()["rival"], "ScalingPolicy web")
+    stays(lambda: web.history, [6], seconds=2)
+
+    first.delete()
+    wait_for(web.replicas, 8)
