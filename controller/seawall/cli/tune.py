@@ -1,2 +1,70 @@
-def tune() -> None:
-    raise NotImplementedError
+"""`seawall tune`."""
+
+from typing import Annotated
+
+import typer
+
+from seawall.cli import simulation_options as options
+from seawall.cli.prometheus_options import with_prometheus
+from seawall.errors import InputError
+from seawall.prometheus.connection import Connection
+
+
+@with_prometheus
+def tune(
+    paths: options.Paths,
+    trace: options.Trace = None,
+    since: options.Since = None,
+    max_unserved: Annotated[
+        str | None,
+        typer.Option(metavar="PERCENT", help="The goal: the most load that may be unserved.  [default: 0.1%]"),
+    ] = None,
+    max_wait: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="The goal for a queue: the longest mean wait.  [default: 5s]")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The policy to tune, if several are found.")
+    ] = None,
+    capacity: options.Capacity = None,
+    startup: options.Startup = None,
+    scrape_interval: options.ScrapeInterval = None,
+    output: options.Output = options.Format.TEXT,
+    signal: options.Signal = None,
+    column: options.Column = None,
+    date_order: options.DateOrder = None,
+    decimal_mark: options.DecimalMark = None,
+    time_zone: options.TimeZone = None,
+    prometheus: Connection | None = None,
+) -> None:
+    """Find the cheapest target and scale-in window that meet a goal, and print the change.
+
+    They are fitted on the first 70% of the history and checked on the rest. No file is changed. Exits with 1 if
+    nothing meets the goal, or if what was fitted misses it on the later part.
+
+    \b
+    Examples:
+      seawall tune checkout.yaml --trace last-week.csv --capacity-per-replica 100 --max-unserved 0.1%
+      seawall tune worker.yaml --prometheus-url http://localhost:9090 --since 7d --max-wait 2s
+    """
+    from seawall.simulation.output.advice import show_advice
+    from seawall.simulation.output.progress import progress_bar
+    from seawall.simulation.sources import Source, read_policies
+    from seawall.simulation.tuning import Goal, search
+    from seawall.simulation.wording import listed
+
+    layout = {"column": column, "date_order": date_order, "decimal_mark": decimal_mark, "time_zone": time_zone}
+    source = Source(trace, layout, signal, None, prometheus, since, capacity, startup, scrape_interval)
+    if trace is since is None:
+        raise InputError("give the history: --trace FILE, or --prometheus-url URL --since 7d")
+    policies = read_policies(paths, [policy] if policy else ())
+    if len(policies.specs) > 1:
+        names = listed(["/".join(key) if policy else key[1] for key in policies.specs], 12)
+        raise InputError(f"one policy is tuned at a time; choose with --policy from {names}")
+    with progress_bar("Reading") as progress:
+        world = source.stage(policies, progress).world
+    goal = Goal.from_options(world, max_unserved=max_unserved, max_wait=max_wait)
+    with progress_bar("Searching") as progress:
+        advice = search(world, goal, progress)
+    show_advice(advice, source.name, policies.documents[world.services[0].key], output)
+    if not advice.holds:
+        raise typer.Exit(1)

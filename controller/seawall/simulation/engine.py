@@ -1,6 +1,7 @@
 """The closed loop: a scaler sees the simulated cluster, and what it decides changes what it sees next."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import ceil
 from typing import Protocol
 
@@ -35,6 +36,16 @@ class Contender(Protocol):
     def settings(self) -> str: ...
 
     def scaler(self, world: World) -> Scaler: ...
+
+
+def in_parts(progress: Progress | None, count: int) -> list[Progress]:
+    """One for each of `count` equal parts of the work."""
+
+    def tell(part: int, share: float) -> None:
+        if progress:
+            progress((part + share) / count)
+
+    return [partial(tell, part) for part in range(count)]
 
 
 def run(world: World, contender: Contender, *, progress: Progress | None = None, every_second: bool = False) -> Run:

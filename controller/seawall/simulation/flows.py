@@ -3,7 +3,6 @@
 Load is a step function, so each flow is integrated exactly, and only when something changes or is read.
 """
 
-from array import array
 from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from seawall.api.signals import Signal
 from seawall.decision.inputs import Reading, SignalReading
 from seawall.promql.syntax import longest_range
 from seawall.simulation.load import Gap
+from seawall.simulation.steps import Steps
 from seawall.simulation.world import Demand, Kind
 
 DEFAULT_RATE_RANGE = 30.0
@@ -40,6 +40,7 @@ class Flow:
     def __init__(self, demand: Demand, *, sampled_over: float, interval: int, gaps: Sequence[Gap]) -> None:
         self.demand = demand
         self.offered = self.over_capacity = self.failed = self.shed = 0.0
+        self.unserved = Steps(0.0)
         self._samples = demand.load.samples(rate_range=sampled_over, interval=interval, gaps=gaps)
         self._scale = demand.scale
         self._period = float(interval)
@@ -57,22 +58,24 @@ class Flow:
         load, scale, capacity = self.demand.load, self._scale, self._capacity
         edges, values, known = load.edges, load.values, load.known
         second, row = self._served_until, self._row
+        failing, losses = self._health.failing, self.unserved.values
         offered = excess = 0.0
         while second < until:
             end = edges[row + 1]
             span = (end if end < until else until) - second
-            if known[row]:
-                value = values[row] * scale
-                offered += value * span
-                if value > capacity:
-                    excess += (value - capacity) * span
+            value = values[row] * scale if known[row] else 0.0
+            above = value - capacity if value > capacity else 0.0
+            offered += value * span
+            excess += above * span
+            if above or failing or losses[-1]:
+                self.unserved.set(second, above + (value - above) * failing)
             if end > until:
                 break
             second, row = end, row + 1
         self._served_until, self._row = until, row
         self.offered += offered
         self.over_capacity += excess
-        self.failed += (offered - excess) * self._health.failing
+        self.failed += (offered - excess) * failing
         self.shed += (offered - excess) * self._health.shed
 
     def read(self, scrape: int, second: int, now: float) -> SignalReading:
@@ -101,7 +104,7 @@ class Queue(Flow):
     def __init__(self, demand: Demand, *, arrivals_query: str | None, interval: int, gaps: Sequence[Gap]) -> None:
         super().__init__(demand, sampled_over=0.0, interval=interval, gaps=gaps)
         self.backlog = self.waited = 0.0
-        self.depths = array("d")
+        self.depths = Steps(0.0)
         self._arrivals = None
         if arrivals_query:
             self._arrivals = demand.load.samples(rate_range=rate_range(arrivals_query), interval=interval, gaps=gaps)
@@ -129,7 +132,7 @@ class Queue(Flow):
 
     def read(self, scrape: int, second: int, now: float) -> SignalReading:
         self.serve(second)
-        self.depths.append(self.backlog)
+        self.depths.set(second, self.backlog)
         if self._samples[scrape] is None:
             reading = self._blind(now)
         else:

@@ -16,7 +16,11 @@ def world_from_trace(
     *,
     bulkheads: Mapping[Key, BulkheadSpec] | None = None,
     capacity: float | None = None,
+    signal: str | None = None,
 ) -> World:
+    """Every policy meets the same load, as that of its lead signal or of the one named."""
     load = Load(trace)
-    services = [service(key, spec, {lead_signal(spec).name: load}, capacity=capacity) for key, spec in policies.items()]
+    services = [
+        service(key, spec, {lead_signal(spec, signal).name: load}, capacity=capacity) for key, spec in policies.items()
+    ]
     return World(services, int(trace.start), trace.duration, bulkheads or {}, notes=trace.notes)

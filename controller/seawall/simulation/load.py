@@ -14,7 +14,7 @@ class Load:
     """A trace as the workload meets it. Through a gap the load is unknown: it holds its last value, unseen."""
 
     def __init__(self, trace: Trace) -> None:
-        self.duration = trace.duration
+        self.trace, self.duration = trace, trace.duration
         self.edges = [*trace.seconds, inf]
         self.known = [value is not None for value in trace.values]
         self.values: list[float] = []
@@ -31,13 +31,6 @@ class Load:
         if key not in self._samples:
             self._samples[key] = self._scrape(rate_range, interval, _merge([*self.gaps, *gaps]))
         return self._samples[key]
-
-    def means(self, step: float) -> list[float]:
-        """The mean of each `step` seconds."""
-        marks = [min(index * step, self.duration) for index in range(ceil(self.duration / step) + 1)]
-        return [
-            (b - a) / (end - start) for (start, a), (end, b) in pairwise(zip(marks, self._totals(marks), strict=True))
-        ]
 
     def _scrape(self, rate_range: float, interval: int, gaps: Sequence[Gap]) -> list[float | None]:
         times = range(0, ceil(self.duration), interval)

@@ -1,44 +1,21 @@
 """What a run recorded, and the figures that contenders are compared by."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from seawall.api.breakers import FlagValue
 from seawall.decision.outcome import Cause
 from seawall.decision.phrase import Phrase
+from seawall.simulation.steps import Steps, added
 from seawall.simulation.world import Service, World
-
-T = TypeVar("T")
-
-
-class Steps(Generic[T]):
-    """A value over time, kept only where it changes."""
-
-    def __init__(self, first: T) -> None:
-        self.seconds = [0]
-        self.values = [first]
-
-    def set(self, second: int, value: T) -> None:
-        if second == self.seconds[-1]:
-            self.values[-1] = value
-        elif value != self.values[-1]:
-            self.seconds.append(second)
-            self.values.append(value)
-
-    def at(self, second: float) -> T:
-        return self.values[bisect_right(self.seconds, second) - 1]
-
-    def spans(self, end: float) -> Iterator[tuple[float, float, T]]:
-        return zip(self.seconds, [*self.seconds[1:], end], self.values, strict=True)
 
 
 class Moment(NamedTuple):
     """A change of the count, or the start of a hold or a limit."""
 
-    second: int
+    second: float
     before: int
     replicas: int
     cause: Cause
@@ -56,9 +33,12 @@ class History:
     flags: Steps[Mapping[str, FlagValue]]
     degraded: Steps[bool] = field(default_factory=lambda: Steps(False))
     open_breakers: Steps[tuple[str, ...]] = field(default_factory=lambda: Steps(()))
+    causes: Steps[Cause] = field(default_factory=lambda: Steps(Cause.DEMAND))
+    unserved: Steps[float] = field(default_factory=lambda: Steps(0.0))
+    """Requests lost each second."""
     moments: list[Moment] = field(default_factory=list)
-    depths: Sequence[float] = ()
-    """The backlog at each scrape, if there is a queue."""
+    backlog: Steps[float] | None = None
+    """As of each scrape, if there is a queue."""
 
 
 @dataclass(frozen=True)
@@ -130,15 +110,3 @@ def total_of(outcomes: Sequence[Outcome]) -> Figures:
     for name in ("peak_backlog", "degraded_seconds"):
         sums[name] = max(figures[name] for figures in each)
     return Figures(**sums)
-
-
-def added(weighted: Sequence[tuple[float, Steps[int]]]) -> Steps[float]:
-    """The sum of several counts over time, each times its weight."""
-    changes: dict[int, float] = {}
-    for weight, steps in weighted:
-        for second, before, after in zip(steps.seconds, [0, *steps.values], steps.values, strict=False):
-            changes[second] = changes.get(second, 0) + weight * (after - before)
-    total: Steps[float] = Steps(0)
-    for second in sorted(changes):
-        total.set(second, round(total.values[-1] + changes[second], 9))
-    return total

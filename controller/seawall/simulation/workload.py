@@ -10,7 +10,8 @@ from seawall.decision.outcome import DEMANDS, Cause, Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.breakers import AppBreaker
 from seawall.simulation.flows import Health, Queue, flow_for
-from seawall.simulation.results import Figures, History, Moment, Outcome, Steps
+from seawall.simulation.results import Figures, History, Moment, Outcome
+from seawall.simulation.steps import Steps
 from seawall.simulation.world import Dependency, Service, World
 
 _ROUTINE = DEMANDS | {Cause.WINDOW, Cause.STEP, Cause.MIN_REPLICAS}
@@ -76,7 +77,9 @@ class SimulatedWorkload:
         changed = decision.replicas != self.replicas
         if changed or (decision.cause is not self._cause and decision.cause not in _ROUTINE):
             history.moments.append(Moment(second, self.replicas, decision.replicas, decision.cause, decision.why))
-        self._cause = decision.cause
+        if decision.cause is not self._cause:
+            self._cause = decision.cause
+            history.causes.set(second, decision.cause)
         if changed:
             self.replicas = decision.replicas
             history.replicas.set(second, self.replicas)
@@ -137,12 +140,17 @@ class SimulatedWorkload:
         if direct := [flow for flow in self._flows if not isinstance(flow, Queue)]:
             direct.sort(key=lambda flow: flow.demand is not self.service.lead)
             worst = max(direct, key=lambda flow: flow.over_capacity / (flow.offered or 1))
+            history.unserved = worst.unserved
             totals |= {"requests": worst.offered, "over_capacity": worst.over_capacity}
             totals |= {"failed": worst.failed, "shed": worst.shed}
         if queues := [flow for flow in self._flows if isinstance(flow, Queue)]:
             slowest = max(queues, key=lambda queue: queue.waited / (queue.offered or 1))
-            history.depths = slowest.depths
-            totals |= {"messages": slowest.offered, "waited": slowest.waited, "peak_backlog": max(slowest.depths)}
+            history.backlog = slowest.depths
+            totals |= {
+                "messages": slowest.offered,
+                "waited": slowest.waited,
+                "peak_backlog": max(slowest.depths.values),
+            }
         figures = Figures(
             replica_hours=sum((stop - start) * pods for start, stop, pods in history.pods.spans(end)) / 3600,
             peak_replicas=max(history.replicas.values),

@@ -1,8 +1,10 @@
 """What happens in a simulation, whoever does the scaling: workloads, their load and what they depend on."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from math import ceil
 
 from seawall.api.bulkhead import BulkheadSpec
@@ -45,7 +47,7 @@ def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
         return min(spec.signals, key=lambda signal: list(Kind).index(kind_of(signal)))
     signals = {signal.name: signal for signal in spec.signals}
     if name not in signals:
-        raise InputError(f"the policy has no signal {name!r}; it has {', '.join(signals)}")
+        raise InputError(f"the policy has no signal {name!r}; it has {', '.join(signals)}", field="--signal")
     return signals[name]
 
 
@@ -218,22 +220,44 @@ class World:
     notes: Sequence[str] = ()
     """Sentences for the user: what was assumed, repaired or left out in making this world."""
 
-    def __post_init__(self) -> None:
-        check_length(self.duration, self.scrape_interval, len(self.services))
+    def under(self, policies: Mapping[Key, PolicySpec]) -> "World":
+        """The same events, with other policies for some workloads."""
+        was = {service.key: service.spec for service in self.services}
+
+        def guarded(key: Key, caller: Caller) -> Caller:
+            # A breaker that only the other policy has takes over a dependency that would be left without one.
+            names = [breaker.name for breaker in policies.get(key, was[key]).breakers]
+            added = [name for name in names if all(name != breaker.name for breaker in was[key].breakers)]
+            return replace(caller, breaker=added[0]) if added and caller.breaker not in names else caller
+
+        return replace(
+            self,
+            services=[each.under(policies[each.key]) if each.key in policies else each for each in self.services],
+            dependencies=[
+                replace(each, callers={key: guarded(key, caller) for key, caller in each.callers.items()})
+                for each in self.dependencies
+            ],
+        )
 
     def name_of(self, key: Key) -> str:
         """A policy's name, with its namespace where that is needed to tell it from another."""
-        shared = sum(service.key[1] == key[1] for service in self.services) > 1
-        return "/".join(key) if shared else key[1]
+        return "/".join(key) if self._namesakes[key[1]] > 1 else key[1]
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        return Counter(service.key[1] for service in self.services)
 
 
-def check_length(duration: float, scrape_interval: int, workloads: int) -> None:
+def check_length(duration: float, scrape_interval: int, workloads: int, *, source: str = "") -> None:
     """Refuse a simulation that would not end in reasonable time."""
     if duration > MAX_DAYS * 86400:
-        raise InputError(f"{format_duration(duration)} is too long to simulate; the limit is {MAX_DAYS}d")
+        raise InputError(
+            f"{format_duration(duration)} is too long to simulate; the limit is {MAX_DAYS}d", source=source
+        )
     scrapes = ceil(duration / scrape_interval) * workloads
     if scrapes > MAX_SCRAPES:
         raise InputError(
             f"{workloads} workloads over {format_duration(duration)} make {scrapes:,} scrapes, and the limit is "
-            f"{MAX_SCRAPES:,}; simulate fewer policies or a shorter time, or raise --scrape-interval"
+            f"{MAX_SCRAPES:,}; simulate fewer policies or a shorter time, or raise --scrape-interval",
+            source=source,
         )

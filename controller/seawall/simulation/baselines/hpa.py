@@ -12,6 +12,7 @@ from seawall.decision.inputs import BreakerReading, Observation
 from seawall.decision.outcome import Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.baselines.rule import Metric, Separately, change
+from seawall.simulation.wording import listed
 from seawall.simulation.world import World
 
 _SYNC_SECONDS = 15
@@ -36,14 +37,14 @@ class Hpa:
     def settings(self) -> str:
         if self.scale_in_window is None:
             return ""
-        parts = [f"unlimited scale-out, a scale-in window of {format_duration(self.scale_in_window)}"]
+        parts = ["unlimited scale-out", f"a scale-in window of {format_duration(self.scale_in_window)}"]
         if self.scale_out_window:
             parts.append(f"a scale-out window of {format_duration(self.scale_out_window)}")
         if self.holds_while_open:
             parts.append("a query that holds the count while a breaker is open")
         if self.queue_utilisation:
             parts.append("queues sized on arrivals plus depth over drainWithin")
-        return ", ".join(parts)
+        return listed(parts, len(parts))
 
     def scaler(self, world: World) -> Separately:
         return Separately({service.key: _Loop(self, service.spec) for service in world.services})

@@ -25,11 +25,13 @@ MAX_ROWS = 2_000_000
 
 @dataclass(frozen=True)
 class Staged:
-    """A scenario that is ready to run."""
+    """A scenario, or some history, that is ready to run."""
 
     world: world.World
-    description: str
-    checks: Sequence[Check]
+    description: str = ""
+    checks: Sequence[Check] = ()
+    dated: bool = False
+    """The load really happened, at the world's times."""
 
 
 def read_scenario(path: str) -> Document:

@@ -116,9 +116,9 @@ def _flash_crowd(cast: _Cast) -> Yaml:
     for subject in cast.subjects:
         calm = subject.usual(1 / 50)
         peak = min(20 * calm, max(subject.usual(0.8), min(subject.room, 2 * calm)))
-        workloads.append(subject.workload(("0s", calm), ("5m", peak, "1m"), ("20m", calm, "10m")))
+        workloads.append(subject.workload(("0s", calm), ("5m", peak), ("20m", calm, "10m")))
     return {
-        "description": "At 5m a crowd arrives within a minute, up to 20 times the usual load. It leaves from 20m to 30m.",
+        "description": "At 5m a crowd arrives all at once, as after a push message. It leaves between 20m and 30m.",
         "duration": "45m",
         "workloads": workloads,
     }
@@ -131,7 +131,7 @@ def _daily_cycle(cast: _Cast) -> Yaml:
         ramps = [(f"{hour}h" if hour else "1s", hours[hour + 1], "59m") for hour in range(24)]
         workloads.append(subject.workload(("0s", hours[0]), *ramps, repeatEvery="1d", noise="8%"))
     return {
-        "description": "Three days with quiet nights, steep mornings and an evening peak. Each minute varies by about 8%.",
+        "description": "Three days of quiet nights, steep mornings and busy evenings, with 8% of noise.",
         "duration": "3d",
         "workloads": workloads,
     }
@@ -165,8 +165,8 @@ def _slow_dependency(cast: _Cast) -> Yaml:
     )
     outage = {"at": "10m", "for": "3m", "slowdown": 10}
     return {
-        "description": "At 10m a database hangs for three minutes: calls take ten times as long, then fail. It has room "
-        "for twice the usual replicas, or a Bulkhead's capacity, and refuses the calls of any more.",
+        "description": "At 10m a database hangs for three minutes: calls take ten times as long, then fail. "
+        "It has room for twice the usual replicas, or a Bulkhead's capacity, and refuses the calls of any more.",
         "duration": "30m",
         "workloads": [subject.workload(("0s", subject.usual(1 / 6))) for subject in cast.subjects],
         "dependencies": cast.dependencies(outage, limit=lambda subject: 2 * subject.usual(1 / 6)),

@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from seawall.api.durations import format_duration
 from seawall.decision.inputs import Key
+from seawall.errors import InputError
+from seawall.files.causes import cause_of
 from seawall.simulation import wording
-from seawall.simulation.results import Run, added, total_of
+from seawall.simulation.results import Run, total_of
 from seawall.simulation.scenarios.format import Expectation, format_percent
+from seawall.simulation.steps import added
 from seawall.simulation.world import Kind, Service
 
 _ROUNDING = 1e-9
@@ -73,3 +78,18 @@ class Check:
                 if name in flags:
                     met = flags[name] == value and isinstance(flags[name], bool) == isinstance(value, bool)
                     yield met, f"{name} is {json.dumps(value)}", json.dumps(flags[name])
+
+
+def goal_checks(services: Sequence[Service], *, max_unserved: str | None, max_wait: str | None) -> list[Check]:
+    """The checks that the options --max-unserved and --max-wait ask for."""
+    checks = []
+    for option, field, text in (("--max-unserved", "maxUnserved", max_unserved), ("--max-wait", "maxWait", max_wait)):
+        if text is not None:
+            try:
+                check = Check(Expectation.model_validate({field: text}))
+            except ValidationError as failure:
+                raise InputError(cause_of(failure.errors()), field=option) from None
+            if problem := check.problem(services):
+                raise InputError(problem[1], field=option)
+            checks.append(check)
+    return checks

@@ -1,11 +1,11 @@
 """The scenario file."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from seawall.api.base import Duration, Model, Name, Positive, PositiveDuration, Replicas, default_duration
 from seawall.api.breakers import FlagValue, StateName
@@ -15,6 +15,8 @@ from seawall.api.policy import PolicySpec
 MAX_ITEMS = 1000
 MAX_POINTS = 10_000
 MAX_LOAD = 1e15
+
+T = TypeVar("T")
 
 
 def parse_percent(text: object) -> float:
@@ -53,14 +55,14 @@ def _check_whole(seconds: float) -> float:
     return seconds
 
 
-Percent = Annotated[float, BeforeValidator(parse_percent), PlainSerializer(format_percent)]
+Percent = Annotated[float, BeforeValidator(parse_percent)]
 Seconds = Annotated[Duration, AfterValidator(_check_whole)]
 PositiveSeconds = Annotated[PositiveDuration, AfterValidator(_check_whole)]
 PolicyName = Annotated[str, Field(min_length=1, max_length=320)]
 """A policy's name, or namespace/name."""
-_Time = Annotated[
-    int, BeforeValidator(_parse_time), PlainSerializer(lambda time: datetime.fromtimestamp(time, UTC).isoformat())
-]
+_Some = Annotated[list[T], Field(max_length=MAX_ITEMS)]
+_OneOrMore = Annotated[list[T], Field(min_length=1, max_length=MAX_ITEMS)]
+_Time = Annotated[int, BeforeValidator(_parse_time)]
 
 
 class Point(Model):
@@ -108,7 +110,7 @@ class Period(Model):
 
 
 class MetricGap(Period):
-    signals: list[Name] = []
+    signals: list[Name] = Field(default_factory=list)
 
 
 class BreakerPeriod(Period):
@@ -122,11 +124,11 @@ class Workload(Model):
     capacity_per_replica: Positive | None = None
     signal: Name | None = None
     load: _Points
-    other_signals: dict[Name, _Points] = {}
+    other_signals: dict[Name, _Points] = Field(default_factory=dict)
     repeat_every: PositiveSeconds | None = None
     noise: Percent = Field(default=0)
-    metric_gaps: Annotated[list[MetricGap], Field(max_length=MAX_ITEMS)] = []
-    breakers: Annotated[list[BreakerPeriod], Field(max_length=MAX_ITEMS)] = []
+    metric_gaps: _Some[MetricGap] = Field(default_factory=list)
+    breakers: _Some[BreakerPeriod] = Field(default_factory=list)
     shed_when_degraded: Percent = Field(default=0)
 
     @model_validator(mode="after")
@@ -157,15 +159,15 @@ class Caller(User):
 
 class Dependency(Model):
     name: Name
-    callers: Annotated[list[Caller], Field(min_length=1, max_length=MAX_ITEMS)]
+    callers: _OneOrMore[Caller]
     limit: Annotated[Positive, Field(le=MAX_LOAD)] | None = None
-    outages: Annotated[list[Outage], Field(max_length=MAX_ITEMS)] = []
+    outages: _Some[Outage] = Field(default_factory=list)
     breaker_delay: Seconds = default_duration("20s")
 
 
 class Quota(Model):
     limit: Annotated[Positive, Field(le=MAX_LOAD)]
-    members: Annotated[list[User], Field(min_length=1, max_length=MAX_ITEMS)]
+    members: _OneOrMore[User]
 
 
 class Expectation(Model):
@@ -178,7 +180,7 @@ class Expectation(Model):
     max_replica_hours: Positive | None = None
     min_replicas: Replicas | None = None
     max_replicas: Replicas | None = None
-    flags: dict[Name, Annotated[FlagValue, PlainValidator(_check_flag)]] = {}
+    flags: dict[Name, Annotated[FlagValue, PlainValidator(_check_flag)]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -200,7 +202,7 @@ class Scenario(Model):
     start: _Time = Field(default="2026-01-05T00:00:00Z")  # type: ignore[assignment]
     startup: Seconds | None = None
     scrape_interval: PositiveSeconds | None = None
-    workloads: Annotated[list[Workload], Field(min_length=1, max_length=MAX_ITEMS)]
-    dependencies: Annotated[list[Dependency], Field(max_length=MAX_ITEMS)] = []
-    quotas: Annotated[list[Quota], Field(max_length=MAX_ITEMS)] = []
-    expect: Annotated[list[Expectation], Field(max_length=MAX_ITEMS)] = []
+    workloads: _OneOrMore[Workload]
+    dependencies: _Some[Dependency] = Field(default_factory=list)
+    quotas: _Some[Quota] = Field(default_factory=list)
+    expect: _Some[Expectation] = Field(default_factory=list)

@@ -1,0 +1,46 @@
+"""Sends a study where `simulate` was asked to."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from seawall.errors import InputError
+from seawall.simulation.output.data import as_json, write_timeline
+from seawall.simulation.output.markdown import as_markdown
+from seawall.simulation.output.report import write_report
+from seawall.simulation.output.terminal import echo, print_study
+from seawall.simulation.study import Study
+
+
+def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[str | None]) -> None:
+    """Before a long run, and so that a slip of the hand does not destroy a policy or a trace."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, destinations):
+        if path.resolve() in taken:
+            raise InputError("is also read or written by this command; choose another name", source=str(path))
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise InputError(f"cannot be written: {cause}", source=str(path))
+        taken.add(path.resolve())
+
+
+def deliver(study: Study, output: str, *, timeline: Path | None, report: Path | None) -> None:
+    if timeline:
+        _write(study, timeline, write_timeline)
+    if report:
+        _write(study, report, write_report)
+    if output == "json":
+        echo(json.dumps(as_json(study), indent=2))
+    elif output == "markdown":
+        echo(as_markdown(study))
+    else:
+        print_study(study)
+
+
+def _write(study: Study, path: Path, write: Callable[[Study, TextIO], None]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            write(study, file)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None

@@ -1,0 +1,88 @@
+"""Picks the decisions that mattered out of a run."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from seawall.api.durations import format_duration
+from seawall.decision.inputs import Key
+from seawall.decision.phrase import Phrase
+from seawall.simulation.results import Moment, Outcome
+
+_SAME_MOVE_SECONDS = 180
+_FLAGS = "Flags"
+
+
+@dataclass(frozen=True)
+class Highlight:
+    """A hold, a switch of flags, or changes in one direction for one cause. `why` is that of the last of them."""
+
+    key: Key
+    second: float
+    until: float
+    before: int
+    replicas: int
+    cause: str
+    why: Phrase
+    steps: int = 1
+
+    @property
+    def change(self) -> str:
+        if self.cause == _FLAGS:
+            return "flags"
+        return f"{self.before} → {self.replicas}" if self.before != self.replicas else f"holds {self.replicas}"
+
+    @property
+    def reason(self) -> str:
+        if self.steps == 1:
+            return str(self.why)
+        return f"{self.why} (the last of {self.steps} steps in {format_duration(self.until - self.second)})"
+
+
+def highlights(outcomes: Sequence[Outcome], most: int) -> list[Highlight]:
+    """The largest of each kind of decision, then the second largest of each, and so on. In order of time."""
+    kinds: dict[tuple[str, bool], list[Highlight]] = {}
+    for outcome in outcomes:
+        for each in (*_moves(outcome), *_switches(outcome)):
+            kinds.setdefault((each.cause, each.replicas > each.before), []).append(each)
+    ranked = [
+        (rank, -_size(each), each.second, each)
+        for alike in kinds.values()
+        for rank, each in enumerate(sorted(alike, key=_size, reverse=True))
+    ]
+    chosen = [entry[-1] for entry in sorted(ranked, key=lambda entry: entry[:-1])[:most]]
+    return sorted(chosen, key=lambda each: each.second)
+
+
+def _size(highlight: Highlight) -> int:
+    return abs(highlight.replicas - highlight.before)
+
+
+def _moves(outcome: Outcome) -> list[Highlight]:
+    moves: list[Highlight] = []
+    for moment in outcome.history.moments[1:]:
+        if moves and _continues(moves[-1], moment):
+            if moment.replicas != moment.before:
+                steps = moves[-1].steps + 1
+                moves[-1] = replace(
+                    moves[-1], until=moment.second, replicas=moment.replicas, why=moment.why, steps=steps
+                )
+        else:
+            moves.append(Highlight(outcome.service.key, moment.second, *moment))
+    return moves
+
+
+def _continues(move: Highlight, moment: Moment) -> bool:
+    change = moment.replicas - moment.before
+    alike = moment.cause == move.cause and (not change or change * (move.replicas - move.before) > 0)
+    return alike and moment.second - move.until <= _SAME_MOVE_SECONDS
+
+
+def _switches(outcome: Outcome) -> Iterator[Highlight]:
+    history = outcome.history
+    for second, (before, after) in zip(history.flags.seconds[1:], pairwise(history.flags.values), strict=True):
+        changes = ", ".join(f"{name} = {json.dumps(value)}" for name, value in after.items() if value != before[name])
+        why = Phrase("{}: {}", "degraded" if history.degraded.at(second) else "back to normal", changes)
+        count = history.replicas.at(second)
+        yield Highlight(outcome.service.key, second, second, count, count, _FLAGS, why)
