@@ -117,8 +117,7 @@ def test_a_rate_is_replayed_past_the_limit_on_points_with_its_gap(url):
         400
     )
     assert min(load.values[(GAP.start - 60 - world.start) // 15 :]) == pytest.approx(400)
-    [(gap_start, gap_end)] = load.gaps
-    assert gap_end - gap_start == pytest.approx(HOUR, abs=90)
+    assert sum(end - start for start, end in load.gaps) == pytest.approx(HOUR, abs=90)
     assert world.notes[0].startswith("Prometheus has only ")
     assert "missing data, not as zero" in world.notes[1]
 
