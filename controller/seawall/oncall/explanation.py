@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from seawall.api.status import BulkheadStatus, Condition, PolicyStatus
+from seawall.decision.outcome import Cause
 from seawall.decision.phrase import number
 from seawall.errors import printable
 from seawall.kube.client import Json
-from seawall.oncall.pausing import describe_pause
 from seawall.oncall.situation import Situation
 from seawall.oncall.wording import epoch, replicas, when
 
@@ -69,9 +69,8 @@ def _warnings(
         yield "No controller has seen this policy. Check that Seawall is running and watches this namespace."
     elif status.observed_generation != situation.policy["metadata"]["generation"]:
         yield "The controller has not yet seen the last edit. What follows is from before it."
-    if controller and situation.pause:
-        yield f"All scaling is paused, {describe_pause(situation.pause, now)}"
-        yield f"To end the pause: seawall resume -n {controller.home}"
+    if status.limit == Cause.PAUSED:
+        yield "All scaling is paused."
     if (ready := conditions.get("Ready")) and ready.status != "True":
         yield f"Not scaling since {when(epoch(ready.last_transition_time), now)}: {ready.message}"
     for condition in conditions.values():
@@ -98,17 +97,18 @@ def _pin(metadata: Json, status: PolicyStatus, now: float) -> Iterator[str]:
 
 
 def _limits(spec: Json, limited: Condition | None, now: float) -> Iterator[str]:
-    bounds = f"minReplicas {spec['minReplicas']}, maxReplicas {spec['maxReplicas']}"
     if limited and limited.status == "True":
-        yield f"HELD BACK ({limited.reason}) since {when(epoch(limited.last_transition_time), now)}: {limited.message}"
-    yield bounds
+        # Its message is part of the reason, which is shown just above.
+        yield f"HELD BACK ({limited.reason}) since {when(epoch(limited.last_transition_time), now)}"
+    yield f"minReplicas {spec['minReplicas']}, maxReplicas {spec['maxReplicas']}"
 
 
 def _signals(status: PolicyStatus) -> Iterator[str]:
     for signal in status.signals or []:
         reading = "NO DATA" if signal.value is None else f"reads {number(signal.value)}"
         asks = "" if signal.replicas is None else f", asks for {signal.replicas}"
-        yield f"{signal.name}: {reading}{asks} ({signal.message})"
+        working = signal.message.removeprefix(f"{signal.name}: ")
+        yield f"{signal.name}: {reading}{asks} ({working})"
 
 
 def _breakers(status: PolicyStatus) -> Iterator[str]:

@@ -4,9 +4,8 @@ import time
 
 from seawall.api import names
 from seawall.errors import InputError
-from seawall.kube.client import ApiError, Client, Json
+from seawall.kube.client import ApiError, Client
 from seawall.kube.kinds import CONFIG_MAPS
-from seawall.oncall.access import list_if_allowed
 from seawall.oncall.controllers import find_controllers
 from seawall.oncall.wording import epoch, when
 
@@ -24,7 +23,8 @@ def pause(client: Client, namespace: str | None, reason: str) -> tuple[list[str]
         if error.status != 409:
             raise
         existing = client.get(CONFIG_MAPS.path(home, names.PAUSE_CONFIG_MAP))
-        lines = [f"Already paused {describe_pause(existing, time.time())}."]
+        since = when(epoch(existing["metadata"]["creationTimestamp"]), time.time())
+        lines = [f"Already paused since {since}: {existing.get('data', {}).get('reason', 'no reason was given')}."]
     lines.append(f"A pause does not expire. End it with: seawall resume -n {home}")
     if not alive:
         lines.append(f"Warning: no running controller was seen in {home}. If Seawall runs elsewhere, it is not paused.")
@@ -40,17 +40,6 @@ def resume(client: Client, namespace: str | None) -> str:
             raise
         return f"Nothing to resume: Seawall in {home} is not paused."
     return "Resumed. Counts follow load again."
-
-
-def find_pause(client: Client, home: str) -> Json | None:
-    query = {"fieldSelector": f"metadata.name={names.PAUSE_CONFIG_MAP}"}
-    return next(iter(list_if_allowed(client, CONFIG_MAPS.path(home), query)), None)
-
-
-def describe_pause(config_map: Json, now: float) -> str:
-    since = f"since {when(epoch(config_map['metadata']['creationTimestamp']), now)}"
-    reason = config_map.get("data", {}).get("reason")
-    return f"{since}: {reason}" if reason else since
 
 
 def _home(client: Client, namespace: str | None) -> tuple[str, bool]:

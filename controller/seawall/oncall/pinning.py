@@ -8,7 +8,6 @@ from seawall.api.durations import parse_duration
 from seawall.api.names import PIN_ANNOTATION
 from seawall.api.pin import Pin, timestamp
 from seawall.api.status import PinStatus, PolicyStatus
-from seawall.decision.outcome import Cause
 from seawall.errors import InputError
 from seawall.kube.client import Client
 from seawall.kube.kinds import POLICIES
@@ -45,17 +44,18 @@ def pin(client: Client, namespace: str, name: str, count: int, duration: str) ->
     yield f"To end it sooner: seawall pin {name} --release -n {namespace}"
 
     expected = PinStatus(replicas=count, until=timestamp(wanted.until))
+    explain = f"See: seawall explain {name} -n {namespace}"
 
     def overruled(status: PolicyStatus) -> bool:
-        return status.pin == expected and status.limit != Cause.PIN and status.current_replicas != count
+        return status.rival is not None or status.desired_replicas != count
 
-    def done(status: PolicyStatus) -> bool:
-        return status.pin == expected and status.current_replicas == count
-
-    status = _wait(client, namespace, name, lambda status: done(status) or overruled(status))
-    if not done(status):
-        cause = status.reason if overruled(status) else f"the controller did not confirm it in {_CONFIRM_SECONDS}s"
-        raise NotInForceError(f"The pin is not in force: {cause}. See: seawall explain {name} -n {namespace}")
+    status = _wait(
+        client, namespace, name, lambda s: s.pin == expected and (overruled(s) or s.current_replicas == count)
+    )
+    if status.pin != expected:
+        raise NotInForceError(f"No controller took up the pin in {_CONFIRM_SECONDS}s. {explain}")
+    if overruled(status) or status.current_replicas != count:
+        raise NotInForceError(f"The pin is not in force: {status.reason}.\n{explain}")
     yield f"The workload is now set to {replicas(count)}."
 
 

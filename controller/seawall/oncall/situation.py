@@ -6,7 +6,6 @@ from seawall.kube.client import Client, Json
 from seawall.kube.kinds import BULKHEADS
 from seawall.oncall.access import get_policy, list_if_allowed
 from seawall.oncall.controllers import Controller, find_controllers
-from seawall.oncall.pausing import find_pause
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,6 @@ class Situation:
     bulkheads: list[Json]
     """Those that it is a member of."""
     controller: Controller | None = None
-    pause: Json | None = None
 
 
 def read_situation(client: Client, namespace: str, name: str) -> Situation:
@@ -29,4 +27,4 @@ def read_situation(client: Client, namespace: str, name: str) -> Situation:
     ]
     watching = [controller for controller in find_controllers(client, namespace) if controller.watches(namespace)]
     controller = max(watching, key=lambda controller: (controller.held, controller.renewed), default=None)
-    return Situation(policy, bulkheads, controller, find_pause(client, controller.home) if controller else None)
+    return Situation(policy, bulkheads, controller)
