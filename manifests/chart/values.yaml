@@ -79,6 +79,15 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
+# monitoring/alerts.yaml as a PrometheusRule. Needs the Prometheus Operator's CRDs.
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# monitoring/dashboard.json as a ConfigMap, with the label that Grafana's sidecar looks for.
+grafanaDashboard:
+  enabled: false
+
 networkPolicy:
   enabled: false
   # Who may reach /metrics, as NetworkPolicy peers. Empty means anyone.

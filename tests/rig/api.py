@@ -17,6 +17,7 @@ GROUPS = {
     "poddisruptionbudgets": "apis/policy/v1",
     "replicasets": "apis/apps/v1",
     "scalingpolicies": "apis/seawall.dev/v1alpha1",
+    "selfsubjectaccessreviews": "apis/authorization.k8s.io/v1",
     "statefulsets": "apis/apps/v1",
 }
 
@@ -66,6 +67,13 @@ class Api:
 
     def delete(self, where, **parameters):
         self.request("DELETE", where, **parameters)
+
+    def allowed(self, verb, group, resource, namespace=None):
+        """Whether RBAC gives this identity the right. No namespace means in all of them."""
+        resource, _, subresource = resource.partition("/")
+        right = {"verb": verb, "group": group, "resource": resource, "subresource": subresource, "namespace": namespace}
+        review = self.create(path("selfsubjectaccessreviews"), {"spec": {"resourceAttributes": right}})
+        return review["status"]["allowed"]
 
 
 class Watch:

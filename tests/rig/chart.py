@@ -1,5 +1,6 @@
 """Rendering the Helm chart, which is the one source of the plain manifests."""
 
+import json
 import subprocess
 
 import yaml
@@ -11,14 +12,19 @@ from tests.rig.programs import program
 MANIFESTS = REPOSITORY / "manifests"
 CHART = MANIFESTS / "chart"
 PLAIN = MANIFESTS / "plain"
+ALERTS = CHART / "monitoring/alerts.yaml"
+DASHBOARD = CHART / "monitoring/dashboard.json"
 EXAMPLE_VALUES = {"prometheus": {"url": "http://prometheus-operated.monitoring.svc:9090"}}
+_JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer"}
+_PASSED_TO_KUBERNETES = ("resources", "podSecurityContext")
 
 
-def render(values=None, *, namespace="seawall-system", templates=()):
+def render(values=None, *, namespace="seawall-system", templates=(), check_values=True):
     """What `helm template` prints, without the CRDs. Raises ValueError with Helm's message if it refuses."""
     only = [f"--show-only=templates/{name}" for name in templates]
+    flags = [f"--namespace={namespace}", f"--skip-schema-validation={not check_values}", *only]
     done = subprocess.run(
-        [program("helm"), "template", "seawall", CHART, "--namespace", namespace, "--values", "-", *only],
+        [program("helm"), "template", "seawall", CHART, "--values=-", *flags],
         input=yaml.safe_dump(EXAMPLE_VALUES | (values or {})),
         capture_output=True,
         text=True,
@@ -30,6 +36,24 @@ def render(values=None, *, namespace="seawall-system", templates=()):
 
 
 def plain_manifests():
-    """The text of each file that is rendered from the chart, by path."""
+    """The text of each file that is derived from the chart, by path."""
     header = "# Rendered from ../chart by `make generate`. Do not edit.\n"
-    return {PLAIN / "seawall.yaml": header + render()}
+    # `global` and `enabled` are what a parent chart passes down.
+    values = yaml.safe_load((CHART / "values.yaml").read_text()) | {"global": {}, "enabled": True}
+    return {
+        CHART / "values.schema.json": json.dumps(_schema(values), indent=2) + "\n",
+        # The schema on disk may be the stale one that is about to be replaced.
+        PLAIN / "seawall.yaml": header + render(check_values=False),
+    }
+
+
+def _schema(default, name=""):
+    """Makes Helm refuse a misspelt value. A misspelt `watchNamespaces` would otherwise grant cluster-wide rights."""
+    schema = {"type": _JSON_TYPES[type(default)]}
+    if name == "headers":
+        # Helm would print a tenant written as a number as 1.234567e+06.
+        schema["additionalProperties"] = {"type": "string"}
+    elif isinstance(default, dict) and default and name not in _PASSED_TO_KUBERNETES:
+        properties = {key: _schema(value, key) for key, value in default.items()}
+        schema |= {"additionalProperties": False, "properties": properties}
+    return schema

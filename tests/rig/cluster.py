@@ -1,6 +1,7 @@
 """etcd, kube-apiserver and kube-controller-manager, with the stand-in kubelet."""
 
 import contextlib
+import functools
 import secrets
 import shutil
 import subprocess
@@ -8,11 +9,12 @@ import subprocess
 import yaml
 
 from tests.rig import chart
-from tests.rig.api import Api, path
+from tests.rig.api import Api, Refused, path
 from tests.rig.certificate import self_signed
 from tests.rig.kubelet import Kubelet
 from tests.rig.process import LOOPBACK, Process, free_port, local_environment
 from tests.rig.programs import SEAWALL, program
+from tests.rig.waiting import wait_for
 
 SYSTEM_NAMESPACE = "seawall-system"
 WORKLOAD_CONTROLLERS = "deployment,replicaset,statefulset,garbagecollector,resourcequota"
@@ -129,6 +131,18 @@ class Cluster(contextlib.ExitStack):
         self.api.create(path("namespaces"), {"metadata": {"name": SYSTEM_NAMESPACE}})
         self.kubectl("apply", "--server-side", "-f", "-", stdin=f"{crds}\n---\n{chart.render(templates=RIGHTS)}")
         self.kubectl("wait", "--for=condition=Established", "--timeout=60s", "crd", "--all")
+        wait_for(functools.partial(self.confines, self.token()))
+
+    def confines(self, token, namespace="default"):
+        """Whether the admission policy, which takes effect a moment after it is made, binds this identity yet."""
+        try:
+            self.api_as(token).create(path("configmaps", namespace), {"metadata": {"name": "other"}}, dryRun="All")
+        except Refused as refusal:
+            return "only its own flag ConfigMaps" in str(refusal)
+        return False
+
+    def api_as(self, token):
+        return Api(self.api.url, self.api_server.certificate, token)
 
     def token(self, service_account="seawall", namespace=SYSTEM_NAMESPACE, **spec):
         """A new token for a ServiceAccount; `spec` is that of a TokenRequest."""

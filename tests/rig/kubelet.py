@@ -14,7 +14,7 @@ from tests.rig.api import Refused, Watch, path
 
 @dataclass
 class PodBehaviour:
-    """How one workload's pods behave. A change applies at once, also to pods that exist."""
+    """How one workload's pods behave. A change applies at once, also to pods that exist, but none starts twice."""
 
     startup_seconds: float = 0
     shutdown_seconds: float = 0
@@ -28,6 +28,7 @@ class Kubelet:
         self.behaviours = defaultdict(PodBehaviour)  # By namespace and the pod's `app` label.
         self._pods = {}
         self._since = {}
+        self._started = set()
         self._stopped = threading.Event()
 
     def __enter__(self):
@@ -64,7 +65,9 @@ class Kubelet:
             if self._seconds(pod, "terminating") >= behaviour.shutdown_seconds:
                 self._api.delete(where, gracePeriodSeconds=0)
         elif "nodeName" in pod["spec"]:
-            ready = self._seconds(pod, "bound") >= behaviour.startup_seconds and behaviour.pass_readiness
+            if self._seconds(pod, "bound") >= behaviour.startup_seconds:
+                self._started.add(metadata["uid"])
+            ready = metadata["uid"] in self._started and behaviour.pass_readiness
             if condition(pod, "Ready").get("status") != str(ready):
                 self._set_status(where, "Running", _condition("PodScheduled", True), _condition("Ready", ready))
         elif place <= behaviour.room_for:

@@ -82,6 +82,12 @@ class Namespace(contextlib.ExitStack):
         self.create("scalingpolicies", name, apiVersion="seawall.dev/v1alpha1", kind="ScalingPolicy", spec=spec)
         return Policy(self, "scalingpolicies", name)
 
+    def load_policy(self, name, target_per_replica, **spec):
+        """A policy on the gauge `load{namespace, app}`, read as a request rate."""
+        query = f'sum(load{{namespace="{self.name}",app="{name}"}})'
+        signal = {"name": "http", "requestRate": {"query": query, "targetPerReplica": target_per_replica}}
+        return self.policy(name, signals=[signal], **spec)
+
     def bulkhead(self, name, text="", /, **spec):
         spec = (yaml.safe_load(text) or {}) | spec
         return self.create("bulkheads", name, apiVersion="seawall.dev/v1alpha1", kind="Bulkhead", spec=spec)

@@ -11,24 +11,29 @@ from tests.rig.programs import program
 class Prometheus(Process):
     """Ready once it has scraped, which it first does about 5 s after it starts."""
 
-    def __init__(self, folder, exporter, *, scrape_interval="1s", jobs=(), arguments=()):
-        """`jobs` are further scrape configurations, and `arguments` further command-line flags."""
+    def __init__(self, folder, exporter, *, scrape_interval="1s", jobs=(), rules=(), arguments=()):
+        """`jobs` are further scrape configurations, `rules` rule files, and `arguments` further command-line flags."""
         folder.mkdir(parents=True, exist_ok=True)
         address = f"{LOOPBACK}:{free_port()}"
         self.url = f"http://{address}"
         self.data = folder / "data"
         self._session = local_session()
-        scrapes = [{"job_name": "rig", "honor_labels": True, "static_configs": [{"targets": [exporter.address]}]}]
         config = folder / "prometheus.yaml"
-        config.write_text(
-            yaml.safe_dump({"global": {"scrape_interval": scrape_interval}, "scrape_configs": [*scrapes, *jobs]})
-        )
+        settings = {
+            "global": {"scrape_interval": scrape_interval, "evaluation_interval": scrape_interval},
+            "scrape_configs": [scrape_job("rig", exporter.address), *jobs],
+            "rule_files": [str(file) for file in rules],
+        }
+        config.write_text(yaml.safe_dump(settings))
         flags = [f"--config.file={config}", f"--storage.tsdb.path={self.data}", f"--web.listen-address={address}"]
         super().__init__([program("prometheus"), *flags, *arguments], folder / "prometheus.log")
 
     def ready(self):
-        targets = self._session.get(f"{self.url}/api/v1/targets", timeout=5).json()["data"]["activeTargets"]
+        targets = self.ask("targets")["activeTargets"]
         return any(target["health"] == "up" and target["scrapePool"] == "rig" for target in targets)
+
+    def ask(self, endpoint):
+        return self._session.get(f"{self.url}/api/v1/{endpoint}", timeout=5).json()["data"]
 
     def lose_data(self):
         """Kill the server, so that it starts again with no history."""
@@ -46,3 +51,7 @@ class Prometheus(Process):
         result = self.query(query)
         assert len(result) <= 1, f"{query} gave {len(result)} series"
         return float(result[0]["value"][1]) if result else None
+
+
+def scrape_job(name, address, **settings):
+    return {"job_name": name, "honor_labels": True, "static_configs": [{"targets": [address]}], **settings}

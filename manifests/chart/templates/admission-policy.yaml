@@ -14,8 +14,9 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [pods, configmaps]
   matchConditions:
+    # In any namespace: Kustomize can move the ServiceAccount, but cannot rewrite this expression.
     - name: by-the-controller
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "seawall.name" . }}'
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:{{ include "seawall.name" . }}$')
   variables:
     - name: versions
       expression: "oldObject == null ? [object] : [oldObject, object]"
@@ -34,12 +35,15 @@ spec:
           && object.metadata.?generateName == oldObject.metadata.?generateName
           && variables.annotations.all(one, one.all(key,
             key == 'seawall.dev/flags-version' || variables.annotations.all(other, other[?key] == one[?key]))))
+    # The label holds only the start of a long policy's name.
     - message: Seawall may write only its own flag ConfigMaps.
       reason: Forbidden
       expression: >-
         request.resource.resource != 'configmaps' || variables.versions.all(version,
           version.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'seawall'
-          && version.metadata.?labels[?'seawall.dev/policy'].orValue('') + '-flags' == version.metadata.name)
+          && 'seawall.dev/policy' in version.metadata.labels
+          && version.metadata.name.startsWith(version.metadata.labels['seawall.dev/policy'])
+          && version.metadata.name.endsWith('-flags'))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -57,7 +57,6 @@ spec:
             - --listen=0.0.0.0:8080
             - --log-format=json
             - --log-level={{ .Values.logLevel }}
-            - --lease-namespace={{ .Release.Namespace }}
             {{- range .Values.watchNamespaces | uniq }}
             - --namespace={{ . }}
             {{- end }}
@@ -88,6 +87,8 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
+            - name: SEAWALL_LEASE_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: SEAWALL_PROMETHEUS_URL
               value: {{ required "Set prometheus.url, for example to http://prometheus-operated.monitoring.svc:9090." $prometheus.url | quote }}
             {{- with .Values.extraEnv }}

@@ -1,5 +1,6 @@
 {{- $name := include "seawall.clusterName" . }}
 {{- range .Values.watchNamespaces | uniq }}
+{{- if not . }}{{ fail "watchNamespaces has an empty name, which would grant cluster-wide rights." }}{{ end }}
 {{- include "seawall.grant" (dict "root" $ "name" $name "namespace" . "rules" "seawall.scalingRules") }}
 {{- else }}
 {{- include "seawall.grant" (dict "root" $ "name" $name "rules" "seawall.scalingRules") }}

@@ -1,0 +1,103 @@
+"""What the chart makes of its values."""
+
+import json
+
+import pytest
+import yaml
+
+import seawall
+from tests.rig import chart
+
+EVERYTHING = {
+    "prometheus": {
+        "url": "https://mimir.example.com/prometheus",
+        "username": "seawall",
+        "passwordSecret": "password",
+        "caSecret": "authority",
+        "clientCertificateSecret": "client",
+        "headers": {"X-Scope-OrgID": "shop"},
+    },
+    "rbac": {"extraRules": [{"apiGroups": ["argoproj.io"], "resources": ["rollouts"], "verbs": ["list", "watch"]}]},
+    "image": {"pullSecrets": [{"name": "pull"}]},
+    "sidecars": [{"name": "proxy", "image": "proxy:1"}],
+    "extraEnv": [{"name": "TZ", "value": "UTC"}],
+    "extraVolumes": [{"name": "more", "emptyDir": {}}],
+    "extraVolumeMounts": [{"name": "more", "mountPath": "/more"}],
+    "podLabels": {"team": "sre"},
+    "podAnnotations": {"team": "sre"},
+    "podSecurityContext": {"runAsUser": None, "runAsGroup": None},
+    "nodeSelector": {"pool": "system"},
+    "tolerations": [{"operator": "Exists"}],
+    "networkPolicy": {"enabled": True, "metricsFrom": [{"podSelector": {}}]},
+    "grafanaDashboard": {"enabled": True},
+}
+
+
+def rendered(values):
+    objects = filter(None, yaml.safe_load_all(chart.render(values)))
+    return {(item["kind"], item["metadata"]["name"]): item for item in objects}
+
+
+def test_the_api_server_accepts_every_option_at_once(cluster, namespace):
+    manifests = chart.render(EVERYTHING | {"watchNamespaces": ["default", namespace.name]})
+
+    accepted = cluster.kubectl("apply", "--server-side", "--dry-run=server", "-f", "-", stdin=manifests)
+
+    assert "deployment.apps/seawall" in accepted
+
+
+def test_each_credential_is_read_from_where_its_secret_is_mounted():
+    values = {"prometheus": EVERYTHING["prometheus"] | {"tokenSecret": "bearer"}}
+    pod = rendered(values)["Deployment", "seawall"]["spec"]["template"]["spec"]
+    container = pod["containers"][0]
+    secrets = {volume["name"]: volume.get("secret", {}).get("secretName") for volume in pod["volumes"]}
+    mounted = {mount["mountPath"]: secrets[mount["name"]] for mount in container["volumeMounts"]}
+
+    files = dict(word.split("=") for word in container["args"] if "-file=" in word)
+
+    assert {option: mounted[file.rpartition("/")[0]] for option, file in files.items()} == {
+        "--prometheus-token-file": "bearer",
+        "--prometheus-password-file": "password",
+        "--prometheus-ca-file": "authority",
+        "--prometheus-cert-file": "client",
+        "--prometheus-key-file": "client",
+    }
+
+
+def test_the_monitoring_objects_carry_the_shipped_files():
+    objects = rendered({name: {"enabled": True} for name in ("serviceMonitor", "prometheusRule", "grafanaDashboard")})
+
+    assert objects["PrometheusRule", "seawall"]["spec"] == yaml.safe_load(chart.ALERTS.read_text())
+    dashboard = objects["ConfigMap", "seawall-dashboard"]["data"]["seawall.json"]
+    assert json.loads(dashboard) == json.loads(chart.DASHBOARD.read_text())
+    monitor, service = objects["ServiceMonitor", "seawall"]["spec"], objects["Service", "seawall"]
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+
+
+def test_writing_policies_joins_the_edit_role_only_when_asked():
+    assert "aggregate-to" not in chart.render()
+    assert "aggregate-to-edit" in chart.render({"rbac": {"aggregateToDefaultRoles": True}})
+
+
+def test_the_chart_has_the_version_of_the_package():
+    described = yaml.safe_load((chart.CHART / "Chart.yaml").read_text())
+
+    assert described["version"] == described["appVersion"] == seawall.__version__
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"prometheus": {"url": ""}}, "Set prometheus.url"),
+        ({"prometheus": {"url": "https://me:secret@prometheus"}}, "would show its password"),
+        ({"prometheus": {"url": "https://prometheus", "username": "me"}}, "needs both"),
+        ({"admissionPolicy": {"enabled": False}}, "unsafe without the admission policy"),
+        ({"watchNamespace": ["shop"]}, "watchNamespace"),
+        ({"watchNamespaces": "shop"}, "want array"),
+        ({"watchNamespaces": [""]}, "empty name"),
+    ],
+)
+def test_unsafe_or_mistaken_values_are_refused(values, message):
+    with pytest.raises(ValueError, match=message):
+        chart.render(values)
