@@ -47,7 +47,9 @@ def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
         return min(spec.signals, key=lambda signal: list(Kind).index(kind_of(signal)))
     signals = {signal.name: signal for signal in spec.signals}
     if name not in signals:
-        raise InputError(f"the policy has no signal {name!r}; it has {', '.join(signals)}", field="--signal")
+        raise InputError(
+            f"{spec.scale_target_ref.name} has no signal {name!r}; it has {', '.join(signals)}", field="--signal"
+        )
     return signals[name]
 
 

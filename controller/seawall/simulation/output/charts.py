@@ -18,7 +18,7 @@ Json = dict[str, Any]
 MOST_CHARTS = 12
 _POINTS_ON_A_PAGE = 24_000
 """Shared by the workloads, for each of their lines. Longer lines keep the peaks and troughs of each slice of time."""
-_MOST_REASONS = 3000
+_MOST_DOTS = 200
 _MOST_BANDS = 100
 _COLOURS = ("#0969da", "#e16f24", "#8250df", "#1a7f37", "#bf3989", "#7d4e00")
 _LOAD, _GRID = "#57606a", "#eaeef2"
@@ -73,7 +73,7 @@ class _Painter:
             style["line"] = {"shape": "hv", "color": colour, "width": 1.5 if rank else 2}
             capacities.append(self._steps(added([(lead.capacity, history.ready)])) | style | {"showlegend": True})
             replicas.append(self._steps(history.replicas) | style | {"hoverinfo": "skip"})
-            replicas.append(self._reasons(run, index) | style | {"marker": {"color": colour, "size": 5}})
+            replicas.append(self._reasons(run, index, colour) | style)
             if history.backlog:
                 panels.setdefault("Backlog, in messages", []).append(self._steps(history.backlog) | style)
             if any(history.unserved.values):
@@ -106,13 +106,13 @@ class _Painter:
         time_axis = {"type": "date"} if self._study.dated else {"ticksuffix": self._suffix, "hoverformat": ".2f"}
         layout: Json = {
             "height": total + 60,
-            "margin": {"l": 50, "r": 10, "t": 30, "b": 30},
+            "margin": {"l": 50, "r": 10, "t": 20, "b": 40},
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1f2328"},
             "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1 - gap / total, "yanchor": "bottom"},
             "hovermode": "closest",
             "hoverlabel": {"align": "left", "namelength": -1},
             "xaxis": time_axis | {"anchor": f"y{len(panels)}", "gridcolor": _GRID, "zeroline": False},
-            "shapes": bands,
+            "shapes": [band | {"y0": 0, "y1": 1 - gap / total} for band in bands],
             "annotations": [],
         }
         layout["xaxis"]["range"] = [self._x(0), self._x(self._world.duration)]
@@ -155,11 +155,11 @@ class _Painter:
         points.append((self._world.duration, points[-1][1]))
         return {"x": [self._x(second) for second, _ in points], "y": [value for _, value in points], "mode": "lines"}
 
-    def _reasons(self, run: Run, index: int) -> Json:
-        """A dot for each decision. Of very many, the holds and the largest changes."""
+    def _reasons(self, run: Run, index: int, colour: str) -> Json:
+        """A dot for each decision; of very many, the holds and the largest. A crowd of them is unseen, but answers."""
         moments = run.outcomes[index].history.moments
         by_size = sorted(moments, key=lambda each: (each.before != each.replicas, -abs(each.replicas - each.before)))
-        kept = sorted(by_size[: min(_MOST_REASONS, self._most_points // 4)], key=lambda each: each.second)
+        kept = sorted(by_size[: self._most_points // 3], key=lambda each: each.second)
         texts = [
             f"<b>{_plain(run.contender)} at {when(self._study, each.second)}: "
             f"{f'{each.before} → ' if each.before != each.replicas else ''}{each.replicas} replicas</b><br>"
@@ -167,11 +167,12 @@ class _Painter:
             for each in kept
         ]
         points = {"x": [self._x(each.second) for each in kept], "y": [each.replicas for each in kept]}
-        return points | {"mode": "markers", "hovertext": texts, "hoverinfo": "text"}
+        marker = {"color": colour, "size": 6, "opacity": int(len(kept) <= _MOST_DOTS)}
+        return points | {"mode": "markers", "marker": marker, "hovertext": texts, "hoverinfo": "text"}
 
     def _bands(self, index: int) -> list[Json]:
         return [
-            {"type": "rect", "x0": self._x(start), "x1": self._x(min(end, self._world.duration)), "y0": 0, "y1": 1}
+            {"type": "rect", "x0": self._x(start), "x1": self._x(min(end, self._world.duration))}
             | {"yref": "paper", "layer": "below", "line": {"width": 0}, "fillcolor": _BANDS[name]}
             | {"name": name, "legendgroup": name, "showlegend": not number}
             for name, spans in self._periods(index)

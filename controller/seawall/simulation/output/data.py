@@ -39,7 +39,7 @@ def as_json(study: Study) -> dict[str, Any]:
                 "name": run.contender,
                 "settings": run.settings,
                 **figures_json(run.total),
-                "workloads": [_workload_json(outcome) for outcome in run.outcomes],
+                "workloads": [_workload_json(outcome, world.duration) for outcome in run.outcomes],
             }
             for run in study.runs
         ],
@@ -48,7 +48,7 @@ def as_json(study: Study) -> dict[str, Any]:
     }
 
 
-def _workload_json(outcome: Outcome) -> dict[str, Any]:
+def _workload_json(outcome: Outcome, end: float) -> dict[str, Any]:
     service = outcome.service
     return {
         "policy": service.key[1],
@@ -63,7 +63,7 @@ def _workload_json(outcome: Outcome) -> dict[str, Any]:
                 "cause": each.cause,
                 "reason": each.reason,
             }
-            for each in highlights([outcome], MOST_DECISIONS)
+            for each in highlights([outcome], end, MOST_DECISIONS)
         ],
     }
 

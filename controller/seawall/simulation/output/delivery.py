@@ -35,7 +35,7 @@ def deliver(study: Study, output: str, *, timeline: Path | None, report: Path | 
     elif output == "markdown":
         echo(as_markdown(study))
     else:
-        print_study(study)
+        print_study(study, [str(path) for path in (timeline, report) if path])
 
 
 def _write(study: Study, path: Path, write: Callable[[Study, TextIO], None]) -> None:

@@ -111,7 +111,7 @@ def decisions_table(study: Study, most: int = MOST_DECISIONS) -> Table:
     several = len(study.world.services) > 1
     rows = [
         [when(study, each.second), *([study.world.name_of(each.key)] if several else []), each.change, each.reason]
-        for each in highlights(study.runs[0].outcomes, most)
+        for each in highlights(study.runs[0].outcomes, study.world.duration, most)
     ]
     header = ["UTC" if study.dated else "At", *(["Policy"] if several else []), "Replicas", "Why"]
     return Table(header, rows, len(header))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 
 from seawall.api.durations import format_duration
 from seawall.decision.inputs import Key
@@ -35,31 +36,36 @@ class Highlight:
 
     @property
     def reason(self) -> str:
-        if self.steps == 1:
-            return str(self.why)
-        return f"{self.why} (the last of {self.steps} steps in {format_duration(self.until - self.second)})"
+        length = format_duration(round(self.until - self.second))
+        if self.steps > 1:
+            return f"{self.why}; the last of {self.steps} steps in {length}"
+        return f"{self.why}; for {length}" if self.until > self.second else str(self.why)
+
+    @property
+    def size(self) -> tuple[int, float]:
+        return abs(self.replicas - self.before), self.until - self.second
 
 
-def highlights(outcomes: Sequence[Outcome], most: int) -> list[Highlight]:
-    """The largest of each kind of decision, then the second largest of each, and so on. In order of time."""
+def highlights(outcomes: Sequence[Outcome], end: float, most: int) -> list[Highlight]:
+    """The largest of each kind of decision, and then the largest of the rest. In order of time."""
     kinds: dict[tuple[str, bool], list[Highlight]] = {}
     for outcome in outcomes:
-        for each in (*_moves(outcome), *_switches(outcome)):
-            kinds.setdefault((each.cause, each.replicas > each.before), []).append(each)
+        for each in (*_moves(outcome, end), *_switches(outcome)):
+            kind = (
+                each.cause,
+                each.replicas > each.before or (each.cause == _FLAGS and outcome.history.degraded.at(each.second)),
+            )
+            kinds.setdefault(kind, []).append(each)
     ranked = [
-        (rank, -_size(each), each.second, each)
+        (not rank, each)
         for alike in kinds.values()
-        for rank, each in enumerate(sorted(alike, key=_size, reverse=True))
+        for rank, each in enumerate(sorted(alike, key=attrgetter("size"), reverse=True))
     ]
-    chosen = [entry[-1] for entry in sorted(ranked, key=lambda entry: entry[:-1])[:most]]
-    return sorted(chosen, key=lambda each: each.second)
+    ranked.sort(key=lambda pair: (pair[0], pair[1].size), reverse=True)
+    return sorted((each for _, each in ranked[:most]), key=attrgetter("second"))
 
 
-def _size(highlight: Highlight) -> int:
-    return abs(highlight.replicas - highlight.before)
-
-
-def _moves(outcome: Outcome) -> list[Highlight]:
+def _moves(outcome: Outcome, end: float) -> list[Highlight]:
     moves: list[Highlight] = []
     for moment in outcome.history.moments[1:]:
         if moves and _continues(moves[-1], moment):
@@ -70,7 +76,11 @@ def _moves(outcome: Outcome) -> list[Highlight]:
                 )
         else:
             moves.append(Highlight(outcome.service.key, moment.second, *moment))
-    return moves
+    ends = {start: stop for start, stop, _ in outcome.history.causes.spans(end)}
+    return [
+        replace(each, until=ends.get(each.second, each.until)) if each.replicas == each.before else each
+        for each in moves
+    ]
 
 
 def _continues(move: Highlight, moment: Moment) -> bool:

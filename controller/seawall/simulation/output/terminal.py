@@ -1,7 +1,7 @@
 """The summary in a terminal. Text is only ever given to rich as `Text`, so none of it is read as markup."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
 from rich.console import Console
@@ -11,6 +11,7 @@ from seawall.errors import printable
 from seawall.simulation.output import digest
 from seawall.simulation.output.sparklines import sparklines
 from seawall.simulation.study import Study
+from seawall.simulation.wording import listed
 
 _WIDEST = 110
 _NARROWEST = 60
@@ -77,7 +78,7 @@ def _aligned(rows: Iterable[Iterable[str]], labels: int) -> Iterator[list[str]]:
         yield [cell.ljust(widths[i]) if i < labels else cell.rjust(widths[i]) for i, cell in enumerate(row)]
 
 
-def print_study(study: Study) -> None:
+def print_study(study: Study, written: Sequence[str]) -> None:
     page = Page()
     page.paragraph(digest.title(study), "bold")
     page.paragraph(digest.subtitle(study))
@@ -99,6 +100,9 @@ def print_study(study: Study) -> None:
         page.paragraph(row[-1], lead=(f"  {'  '.join(cells)}  ", "cyan"))
     page.bullets("Worth knowing", study.notes, "yellow")
     page.bullets("Assumed", study.assumptions, "dim")
+    if written:
+        page.line()
+        page.line(f"Wrote {listed(written)}.")
     if study.verdicts:
         page.heading("Expectations")
         for verdict in study.verdicts:

@@ -1,0 +1,45 @@
+from seawall.simulation.baselines.hpa import Hpa
+from seawall.simulation.baselines.kpa import Kpa
+from seawall.simulation.contenders import best, candidates
+from seawall.simulation.engine import run
+from tests.unit.simulation.making import changes, connections, queue, rate, spec, traced
+
+INSTANT = rate(over="1s")
+
+
+def test_the_stock_hpa_at_most_doubles_and_keeps_its_peak_for_five_minutes():
+    steps = changes(run(traced(spec(INSTANT), [160] + [3200] * 3 + [160] * 8), Hpa()))
+    assert steps == [(0, 2), (75, 4), (90, 8), (105, 16), (120, 32), (135, 40), (555, 2)]
+
+
+def test_the_hpa_ignores_changes_of_a_tenth():
+    assert changes(run(traced(spec(INSTANT), [1600, 1750, 1450, 1770]), Hpa())) == [(0, 20), (195, 23)]
+
+
+def test_a_tuned_hpa_scales_out_at_once_and_in_after_its_window():
+    steps = changes(run(traced(spec(INSTANT), [160] + [3200] * 3 + [160] * 8), Hpa("tuned", 60)))
+    assert steps == [(0, 2), (75, 40), (315, 2)]
+
+
+def test_the_hpa_does_not_scale_without_metrics():
+    assert changes(run(traced(spec(connections()), [2000] + [None] * 20 + [2000]), Hpa())) == [(0, 10)]
+
+
+def test_depth_over_a_target_swings_where_the_experts_formula_settles():
+    world = traced(spec(queue(arrivalRateQuery="sum(rate(published[30s]))")), [200] * 60)
+    assert run(world, Hpa()).total.pod_starts > 200
+    assert changes(run(world, Hpa("expert", 300, queue_utilisation=0.8))) == [(0, 25)]
+
+
+def test_kpa_panics_at_twice_the_ready_count_and_otherwise_follows_a_minutes_mean():
+    assert dict(changes(run(traced(spec(INSTANT), [800] + [3200] * 3), Kpa())))[80] == 40
+    calm = changes(run(traced(spec(INSTANT), [800] + [1200] * 3), Kpa()))
+    assert [count for _, count in calm] == [10, 11, 12, 13, 14, 15]
+    assert calm[-1][0] > 120
+
+
+def test_the_best_tuning_is_the_cheapest_of_those_that_serve_best():
+    world = traced(spec(rate()), ([1600] * 2 + [160] * 10) * 4 + [160] * 60)
+    chosen = best(run(world, each) for each in candidates("hpa-tuned", world))
+    assert "window of 15m" in chosen.settings
+    assert chosen.total.unserved == 0
