@@ -1,11 +1,15 @@
 """`--prometheus-url --since`, on a real Prometheus that is given two days of history by remote write."""
 
+import csv
+import json
 import struct
 import time
 
 import pytest
+from typer.testing import CliRunner
 
 from seawall.api.policy import PolicySpec
+from seawall.cli import app
 from seawall.errors import InputError
 from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
@@ -151,6 +155,7 @@ def test_connections_lose_their_pile_up_only_where_the_replicas_are_known(url):
         ({"counted": [queue("idle_depth")]}, "an empty queue does not show how much arrived"),
         ({"counted": [queue(throughputPerReplica=None, targetPerReplica=5)]}, "throughput, which is not given"),
         ({"counted": [queue("by_pod")]}, "by_pod gives 2 series"),
+        ({"counted": [queue("depth + on() by_pod")]}, "on() by_pod fails: "),
         ({"counted": [queue("misspelt")]}, "no history of misspelt"),
     ],
 )
@@ -174,3 +179,16 @@ def test_a_second_signal_that_cannot_be_replayed_follows_the_first(url):
 def test_a_server_that_refuses_is_an_input_error(url):
     with pytest.raises(InputError, match="cannot read the history of web"):
         replayed(f"{url}/wrong-prefix", web=[RATE])
+
+
+def test_simulate_replays_a_policy_file(url, tmp_path):
+    spec = {"scaleTargetRef": {"name": "web"}, "maxReplicas": 99, "forecast": False, "signals": [RATE]}
+    policy = {"apiVersion": "seawall.dev/v1alpha1", "kind": "ScalingPolicy", "metadata": {"name": "web"}, "spec": spec}
+    timeline = tmp_path / "timeline.csv"
+    arguments = ["simulate", "-", "--prometheus-url", url, "--since", "12h", "--timeline", str(timeline)]
+
+    result = CliRunner().invoke(app, arguments, input=json.dumps(policy), catch_exceptions=False)
+
+    counts = [int(row["replicas"]) for row in csv.DictReader(timeline.read_text().splitlines())]
+    assert (counts[0], counts[-1]) == (10, 40)
+    assert "missing data, not as zero" in " ".join(result.output.split())

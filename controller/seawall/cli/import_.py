@@ -26,13 +26,14 @@ def import_(
     from seawall.migration.importing import import_autoscalers
     from seawall.migration.output import as_yaml, remarks, summary
 
-    results = import_autoscalers(read_documents(paths))
+    documents = read_documents(paths)
+    results = import_autoscalers(documents)
     if not results:
         raise InputError("holds no HorizontalPodAutoscaler or ScaledObject", source=", ".join(map(source_name, paths)))
     typer.echo(as_yaml(results), nl=False)
     if not sys.stdout.isatty():  # The comments went where the user may never look.
         typer.echo("\n".join(line for result in results for line in remarks(result)), err=True)
-    typer.echo(summary(results), err=True)
+    typer.echo(summary(results, documents), err=True)
     if any(result.error for result in results):
         raise typer.Exit(2)
     if not any(result.policy for result in results):

@@ -10,7 +10,7 @@ from seawall.errors import InputError, printable
 
 def pin(
     name: PolicyName,
-    count: Annotated[int | None, typer.Argument(metavar="[COUNT]", min=0, help="The replicas to run.")] = None,
+    count: Annotated[int | None, typer.Argument(metavar="COUNT", min=0, help="The replicas to run.")] = None,
     duration: Annotated[str, typer.Option("--for", metavar="DURATION", help="How long the pin lasts.")] = "1h",
     release: Annotated[bool, typer.Option("--release", help="End the pin now.")] = False,
     namespace: Namespace = None,

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 
 from pydantic import ValidationError
 
@@ -76,7 +76,7 @@ def refusal(model: type[Model], data: Json) -> str | None:
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:
-    candidates = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
+    candidates = chain([wanted], (f"{wanted}-{number}" for number in count(len(taken) + 1)))
     return next(name for name in candidates if name not in taken)
 
 

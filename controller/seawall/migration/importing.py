@@ -15,8 +15,7 @@ from seawall.migration.keda import read_scaled_object
 from seawall.migration.signals import Json, signal
 
 MAX_SOURCES = 64
-
-_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "ScaledJob")
+KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "ScaledJob")
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def import_autoscalers(documents: Iterable[Document]) -> list[Imported]:
     names: defaultdict[str, set[str]] = defaultdict(set)
     results = []
     for document in documents:
-        if isinstance(document.data, dict) and document.data.get("kind") in _KINDS:
+        if isinstance(document.data, dict) and document.data.get("kind") in KINDS:
             try:
                 results.append(_import(Field(document, document.data), names))
             except InputError as error:

@@ -1,13 +1,15 @@
 """Imported policies as YAML, with what did not carry over in comments, so that it reaches the pull request."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 
 import yaml
 
 from seawall.errors import printable
+from seawall.files.documents import Document
 from seawall.files.scalars import plain_value
-from seawall.migration.importing import Imported
+from seawall.migration.importing import KINDS, Imported
 from seawall.migration.signals import Json
 
 
@@ -41,14 +43,15 @@ def remarks(result: Imported) -> list[str]:
     return lines
 
 
-def summary(results: Sequence[Imported]) -> str:
+def summary(results: Sequence[Imported], documents: Sequence[Document]) -> str:
     made = sum(result.policy is not None for result in results)
-    text = f"Imported {made} of {len(results)} autoscaler{'s' if len(results) > 1 else ''}"
-    if not made:
-        return f"{text}."
-    return (
-        f"{text}, in Observe mode. Read the notes, then check the queries: seawall validate --prometheus-url URL FILE"
-    )
+    lines = [f"Imported {made} of {len(results)} autoscaler{'s' if len(results) > 1 else ''}."]
+    kinds = Counter(str(document.data.get("kind")) for document in documents if isinstance(document.data, dict))
+    if others := [f"{count} {kind}" for kind, count in kinds.items() if kind not in KINDS]:
+        lines += _wrap(f"Passed over: {', '.join(others)}.", "")
+    if made:
+        lines.append("Read the notes, then check the queries: seawall validate --prometheus-url URL FILE")
+    return "\n".join(lines)
 
 
 def _wrap(text: str, bullet: str) -> list[str]:

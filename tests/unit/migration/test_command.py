@@ -24,7 +24,7 @@ def seawall(command, stdin):
 
 
 def test_a_list_from_kubectl_gives_policies_that_validate_and_notes_on_the_rest():
-    result = seawall("import", TEXT)
+    result = seawall("import", TEXT + "---\nkind: TriggerAuthentication")
 
     assert result.exit_code == 0
     assert [policy["metadata"]["name"] for policy in yaml.safe_load_all(result.stdout)] == ["checkout", "worker"]
@@ -33,7 +33,7 @@ def test_a_list_from_kubectl_gives_policies_that_validate_and_notes_on_the_rest(
         assert "Not imported: HorizontalPodAutoscaler shop/search" in stream
         assert "Import the ScaledObject worker instead" in stream
         assert "hunter2" not in stream
-    assert "Imported 2 of 4" in result.stderr
+    assert "Imported 2 of 4 autoscalers.\nPassed over: 1 TriggerAuthentication." in result.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from seawall.api.policy import ScaleTargetRef
+from seawall.prometheus.answers import Fault, PrometheusError
 from seawall.prometheus.client import Client
 from seawall.promql.syntax import quote
 from seawall.simulation.traces.demand import Values
@@ -28,7 +29,12 @@ class Recording:
     def read(self, query: str, *, absent: float | None = None) -> Values:
         """As for the controller, NaN, infinity, a negative value or several series at once are no data."""
         times = self.times
-        answer = self.client.query_range(query, times.start, times[-1], times.step)
+        try:
+            answer = self.client.query_range(query, times.start, times[-1], times.step)
+        except PrometheusError as error:
+            if error.fault is not Fault.QUERY:
+                raise
+            raise NoHistoryError(f"{query} fails: {error}") from None
         self.warnings.update(answer.warnings)
         found: dict[int, float | None] = {}
         for series in answer.series:
