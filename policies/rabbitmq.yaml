@@ -17,6 +17,7 @@ spec:
         # max, because a broker that is scraped twice repeats the value.
         query: max(rabbitmq_queue_messages{vhost="/", queue="invoices"})
         # Optional. Leave it out if your broker has no such counter, and arrivals are inferred from the depth.
-        arrivalRateQuery: sum(rate(rabbitmq_queue_exchange_messages_published_total{vhost="/", queue="invoices"}[1m]))
+        arrivalRateQuery: >-
+          sum(max by (exchange) (rate(rabbitmq_queue_exchange_messages_published_total{vhost="/", queue="invoices"}[1m])))
         throughputPerReplica: 10
         drainWithin: 2m

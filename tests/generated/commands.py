@@ -13,10 +13,11 @@ def commands_page():
     root = typer.main.get_command(app)
     blocks = ["# Commands", inspect.cleandoc(root.help)]
     for name, command in root.commands.items():
-        usage = " ".join(command.collect_usage_pieces(typer.Context(command)))
+        context = typer.Context(command)
+        usage = " ".join(command.collect_usage_pieces(context))
         blocks += [f"## seawall {name}", f"```text\nseawall {name} {usage}\n```"]
         blocks += map(_paragraph, inspect.cleandoc(f"{command.help or ''}\n\n{command.epilog or ''}").split("\n\n"))
-        if rows := [_row(parameter) for parameter in command.params if not parameter.hidden]:
+        if rows := [_row(parameter, context) for parameter in command.params if not parameter.hidden]:
             blocks.append(table(["Argument or option", "Default", "Variable", "Meaning"], rows))
     return page(*blocks)
 
@@ -31,12 +32,8 @@ def _paragraph(text):
     return f"```text\n{lines}\n```"
 
 
-def _row(parameter):
-    if parameter.param_type_name == "argument":
-        spelling = parameter.metavar or parameter.name.upper()
-    else:
-        value = "" if parameter.is_flag else f" {parameter.make_metavar(None)}"
-        spelling = ", ".join(parameter.opts + parameter.secondary_opts) + value
+def _row(parameter, context):
+    spelling = parameter.get_help_record(context)[0].replace("list[str]", "str")
     default = getattr(parameter.default, "value", parameter.default)
     shown = "required" if parameter.required else "on" if default is True else f"`{default}`" if default else ""
     return [f"`{spelling}`", shown, f"`{parameter.envvar}`" if parameter.envvar else "", parameter.help or ""]

@@ -29,11 +29,22 @@ _CAUSES = {
     "string_pattern_mismatch": "{value} does not match the pattern {pattern}",
     "value_error": "{error}",
 }
+# By how the pattern starts. Any other is shown as it is.
+_PATTERNS = {
+    "^[a-z0-9]": "a Kubernetes name: lower-case letters and digits, with hyphens between them",
+    "^[A-Za-z0-9]": "a name: letters and digits, with - _ or . between them",
+    "^[a-zA-Z_]": "a Prometheus label name: letters, digits and _",
+    "^-?[0-9]": "a number",
+    r"^\s*\S+(\s+\S+){4}": "a cron expression of five fields: minute, hour, day, month and weekday",
+}
 
 
 def cause_of(alternatives: Sequence[ErrorDetails]) -> str:
     """Why one field was refused. It has several errors when each branch of a union refused it."""
     value = alternatives[0]["input"]
+    for start, meaning in _PATTERNS.items():
+        if alternatives[0].get("ctx", {}).get("pattern", "").startswith(start):
+            return f"{_shown(value)} is not {meaning}"
     for detail in alternatives:
         if detail["type"] not in _EXPECTED:
             return _fill(_CAUSES[detail["type"]], detail) if detail["type"] in _CAUSES else detail["msg"]

@@ -14,6 +14,7 @@ from seawall.files.scalars import plain_value
 from seawall.files.sources import find_files, read_text, source_name
 
 MAX_NESTING = 64
+MAX_VALUES = 2_000_000
 MAX_ALIASED_CHARACTERS = 2_000_000
 
 FieldPath = Sequence[str | int]
@@ -133,6 +134,10 @@ def _describe(error: yaml.YAMLError, text: str, first_line: int) -> tuple[int, s
     cause = str(error.problem)
     if re.match(r" *\t", lines[index]):
         cause = "a tab is used to indent; use spaces"
+    elif any("\xa0" in line for line in lines[max(index - 1, 0) : index + 1]):
+        cause = "a no-break space, as pasted from a web page, is here or on the line above; use a plain one"
+    elif lines[index].startswith("```"):
+        cause = "this line is a Markdown fence; remove it"
     elif error.context_mark and error.context_mark.line < index:
         cause += f" ({error.context} that starts on line {first_line + error.context_mark.line})"
     elif cause.startswith("mapping values are not allowed"):
@@ -153,6 +158,7 @@ class _Builder:
     def __init__(self, source: str) -> None:
         self.source = source
         self.first_line = 1
+        self.values = 0
         self.aliased_characters = 0
         self.deepest = 0
         self.anchors: dict[str, _Anchored] = {}
@@ -176,6 +182,9 @@ class _Builder:
         return InputError(cause, source=self.source, line=self._line(event))
 
     def _value(self, event: Any, depth: int) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise self._refuse(event, f"the file has more than the limit of {MAX_VALUES:,} values; split it")
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         if event.anchor is None:

@@ -82,6 +82,8 @@ LADDER = "a0: &a0 []\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
         ("a: 1\n---\nb: [1,\nc: 2\n", r"f.yaml:4: not valid YAML: .* starts on line 3"),
         ("a: 1\n  b: 2\n", "f.yaml:2: .*check the indentation"),
         ("a: 1\nb: \x1b[2J\n", "f.yaml:2: not valid YAML: it holds a control character"),
+        ("a:\xa01\nb: 2\n", "f.yaml:2: not valid YAML: a no-break space"),
+        ("```yaml\na: 1\n```\n", "f.yaml:1: not valid YAML: this line is a Markdown fence"),
         ("a: {{ b }}\n", "f.yaml:1: not valid YAML: a key must be a plain value"),
         ("a: &a [*a]\n", r"f.yaml:1: the alias \*a has no finished anchor"),
         ("a: {<<: 1}\n", "<< merges only mappings"),
@@ -119,3 +121,9 @@ def test_folders_give_each_yaml_and_json_file_once_and_nothing_hidden(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "a/loop").symlink_to(tmp_path)
     assert find_files([tmp_path, tmp_path / "b.yml"]) == [str(tmp_path / "b.yml"), str(tmp_path / "a/c.json")]
+
+
+def test_a_file_of_too_many_values_is_refused(monkeypatch):
+    monkeypatch.setattr("seawall.files.documents.MAX_VALUES", 10)
+    with pytest.raises(InputError, match=r"f.yaml:10: the file has more than the limit of 10 values"):
+        parse_documents("- 1\n" * 20, "f.yaml")

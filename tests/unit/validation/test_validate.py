@@ -265,3 +265,16 @@ def test_a_helm_chart_passes_and_its_policies_are_said_to_be_unchecked(validate)
     code, lines = validate(**chart, **{"tsconfig.json": '{\n  // why: so\n  "a": 1 "b"\n}'})
     assert code == 0
     assert lines[0].startswith("warning: c/templates/p.yaml: a template cannot be checked")
+
+
+@pytest.mark.parametrize(
+    ("addition", "message"),
+    [
+        ("schedules: [{name: a, start: '0 8', duration: 1h, minReplicas: 1}]", '"0 8" is not a cron expression'),
+        ("breakers: [{name: a b, envoy: {metricLabels: {a: b}}}]", '"a b" is not a name'),
+        ("breakers: [{name: a, envoy: {metricLabels: {a-b: b}}}]", '"a-b" is not a Prometheus label name'),
+        ("breakers: [{name: a, custom: {query: up, states: {one: open}}}]", '"one" is not a number'),
+    ],
+)
+def test_a_pattern_is_put_in_words(validate, addition, message):
+    assert message in validate(a=f"{POLICY}  {addition}\n")[1][0]
