@@ -72,13 +72,13 @@ def _limits(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key, 
     limits: dict[Key, tuple[int, Phrase]] = {}
     for bulkhead, members in claims.items():
         capacity = bulkheads[bulkhead].capacity
-        lowest = [min(entitled[key].values()) for key in members]
+        lowest = [min(entitled[key].values(), default=claim.want) for key, claim in members.items()]
         granted = grants(capacity, list(members.values()), lowest)
         for (key, claim), due, count in zip(members.items(), lowest, granted, strict=True):
             if count < due:
                 template = "Bulkhead {} has room for {} of its {} until other pods have gone"
                 why = Phrase(template, bulkhead[1], count, due)
-            elif count == entitled[key][bulkhead]:
+            elif count == entitled[key].get(bulkhead):
                 template = "Bulkhead {} allows {}: {} x {} = {} of its capacity of {}"
                 why = Phrase(template, bulkhead[1], count, count, claim.cost, count * claim.cost, capacity)
             else:
@@ -89,7 +89,10 @@ def _limits(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key, 
 
 
 def _entitled(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key, dict[Key, int]]:
-    """By policy, then by Bulkhead. A second round lends the room that another Bulkhead keeps a member from using."""
+    """By policy, then by each Bulkhead that gives it less than it can use.
+
+    A second round lends the room that another Bulkhead keeps a member from using.
+    """
     entitled: dict[Key, dict[Key, int]] = {key: {} for members in claims.values() for key in members}
     for _ in range(min(2, len(claims))):
         for bulkhead, members in claims.items():
@@ -97,8 +100,11 @@ def _entitled(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key
             for key, claim in members.items():
                 elsewhere = [count for other, count in entitled[key].items() if other != bulkhead]
                 usable.append(replace(claim, want=min(claim.want, *elsewhere)) if elsewhere else claim)
-            for key, count in zip(members, entitlements(bulkheads[bulkhead].capacity, usable), strict=True):
-                entitled[key][bulkhead] = count
+            counts = entitlements(bulkheads[bulkhead].capacity, usable)
+            for key, claim, count in zip(members, usable, counts, strict=True):
+                # A limit is never lifted in the second round, since others were given room on the strength of it.
+                if count < claim.want:
+                    entitled[key][bulkhead] = count
     return entitled
 
 

@@ -3,12 +3,15 @@
 from math import inf
 
 from seawall.api.signals import Signal
+from seawall.decision.forecast import Forecast
 from seawall.decision.inputs import NOT_READ, SignalReading, Workload
-from seawall.decision.outcome import Ask, Cause
+from seawall.decision.outcome import Ask, Cause, Choice
 from seawall.decision.phrase import Phrase, Span
 from seawall.decision.queue import Queue
 from seawall.decision.sight import Sight
 from seawall.decision.sizing import replicas_for
+
+_TRUST_WITH_HEADROOM = 0.92
 
 
 class Demand:
@@ -21,6 +24,7 @@ class Demand:
         "_target",
         "_template",
         "doubt",
+        "forecast",
         "is_traffic",
         "last_known",
         "range",
@@ -37,6 +41,7 @@ class Demand:
         self.last_known = 0
         """What it asked for when it was last beyond doubt."""
         self.wake = inf
+        self.forecast: Forecast | None = None
         self._load = Sight(signal.source.query, absent_means_zero=signal.absent_means_zero, restarted=restarted)
         self._arrivals = None
         if signal.arrival_rate_query:
@@ -53,6 +58,31 @@ class Demand:
         )
         unit = "requests/s" if signal.request_rate else "messages" if depth else "connections"
         self._template = f"{{}}: {{}} {unit} / {{}} per replica = {{}}"
+
+    def start_forecast(self, earlier: "Demand | None") -> None:
+        """What was learnt stays good for as long as the query is the same."""
+        if self.forecast or not self.signal.forecast_query:
+            return
+        same = earlier and earlier.signal.forecast_query == self.signal.forecast_query
+        history = earlier.forecast.history if same and earlier and earlier.forecast else None
+        # A target for requests has headroom in it, and a queue's throughput has none.
+        per_replica, trust = (self._queue.throughput, 1.0) if self._queue else (self._target, _TRUST_WITH_HEADROOM)
+        self.forecast = Forecast(self.signal.name, per_replica, trust=trust, history=history)
+
+    def foresee(self, now: float, ask: Ask, count: int, startup: float, *, incident: bool) -> tuple[Choice | None, int]:
+        """What the forecast adds to an ask, and the count to keep so that noise does not restart pods."""
+        forecast, sight = self.forecast, self._arrivals or self._load
+        assert forecast is not None
+        value = None if incident or sight.doubt else sight.value
+        forecast.see(now, value, startup + sight.range / 2 + sight.period)
+        if forecast.wake < self.wake:
+            self.wake = forecast.wake
+        if value is None or ask.cause is Cause.STALLED:
+            return None, 0
+        choice = forecast.ahead
+        if (slump := forecast.slump) and min(count, slump[0]) > (choice[0] if choice else 0):
+            choice = min(count, slump[0]), slump[1], slump[2]
+        return choice, replicas_for(value + forecast.slack, forecast.per_replica) if forecast.slack else 0
 
     def ask(self, now: float, reading: SignalReading, workload: Workload, window: float) -> Ask:
         sight, name = self._load, self.signal.name

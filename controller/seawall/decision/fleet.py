@@ -132,6 +132,8 @@ class Fleet:
 
     def adopt_history(self, key: Key, signal: str, history: History) -> None:
         """Give a signal's forecast the past that it did not see."""
+        if scaler := self._scalers.get(key):
+            scaler.signals.adopt_history(signal, history)
 
     def _propose(self, now: float, keys: Iterable[Key]) -> dict[Key, Decision]:
         proposals = {}

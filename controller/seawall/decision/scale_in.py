@@ -6,6 +6,7 @@ from seawall.api.policy import ScaleIn
 from seawall.decision.inputs import Workload
 from seawall.decision.outcome import Cause, Choice, NextScaleIn
 from seawall.decision.phrase import Phrase, Span
+from seawall.decision.signals import Signals
 from seawall.decision.window import StepLimit, Window
 
 
@@ -15,12 +16,12 @@ class ScaleInRule:
     CAUSES = frozenset({Cause.SUSTAINED_LOW, Cause.MIN_REPLICAS, Cause.DISRUPTION_BUDGET})
     """The causes of a scale-in that load made. Only those count against the step limit."""
 
-    __slots__ = ("_edited", "_hold", "_not_before", "_peak", "_range", "_rule", "_steps", "_window")
+    __slots__ = ("_edited", "_hold", "_keep", "_not_before", "_peak", "_range", "_rule", "_steps", "_window")
 
     def __init__(self, rule: ScaleIn) -> None:
         self._steps = StepLimit()
         self._hold: tuple[Cause, Phrase] | None = None
-        self._peak = 0
+        self._peak = self._keep = 0
         self._not_before = 0.0
         self.edit(rule, 0.0)
 
@@ -35,22 +36,15 @@ class ScaleInRule:
     def removed(self, now: float, count: int) -> None:
         self._steps.removed(now, count, self._rule)
 
-    def record(
-        self,
-        now: float,
-        need: int,
-        count: int,
-        doubt: Phrase | None,
-        pods_hold: tuple[Cause, Phrase] | None,
-        patience: float,
-    ) -> None:
+    def record(self, now: float, signals: Signals, count: int, pods_hold: tuple[Cause, Phrase] | None) -> None:
+        doubt, self._keep = signals.doubt, signals.keep
         if self._edited:
             self._window.restart(now, count)
             # Prometheus may have come back just before, and a rate would then still be refilling its range.
             self._not_before, self._edited = now + self._range, False
         self._hold = (Cause.NO_DATA, doubt) if doubt else pods_hold
         seen = doubt is None and (pods_hold is None or pods_hold[0] is Cause.ROLLOUT)
-        self._peak = self._window.record(now, need, seen=seen, count=count, patience=patience)
+        self._peak = self._window.record(now, signals.keep, seen=seen, count=count, patience=signals.patience)
 
     def brake(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> tuple[Choice, float]:
         """What becomes of a choice that is lower than the count, and when that may change."""
@@ -62,6 +56,9 @@ class ScaleInRule:
             return choice, inf
         if count <= workload.disruption_floor:
             return self._budget(count, why, workload), inf
+        if self._keep >= count:
+            template = "holding at {}: the forecast expects the load's usual noise to need them again ({})"
+            return (count, Cause.FORECAST, Phrase(template, count, why)), inf
         if self._peak >= count or now < self._not_before:
             template = "holding at {} until load has been low for {} ({})"
             due = max(self._not_before, self._window.falls_below(count))

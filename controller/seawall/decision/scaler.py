@@ -1,23 +1,18 @@
 """One policy's decision: demand, then each rule that can overrule it, from the weakest to the strongest."""
 
-from collections.abc import Sequence
-from math import inf
-
 from seawall.api.pin import timestamp
 from seawall.api.policy import PolicySpec
 from seawall.decision.breakers import Breakers
-from seawall.decision.demand import Demand
 from seawall.decision.inputs import Observation
 from seawall.decision.memory import Memory
 from seawall.decision.outage import Outage
-from seawall.decision.outcome import Ask, Cause, Choice, Decision, NextScaleIn
+from seawall.decision.outcome import Cause, Choice, Decision, NextScaleIn
 from seawall.decision.phrase import Phrase
 from seawall.decision.pods import Pods
 from seawall.decision.scale_in import ScaleInRule
 from seawall.decision.schedule import Timetable
-from seawall.decision.sight import dropped_query_seconds
+from seawall.decision.signals import Signals
 
-_NOTHING: Choice = (0, Cause.DEMAND, Phrase("no signal asks for a replica"))
 _PARKED = Phrase("parked: someone set the workload to 0 replicas, and it stays there until they raise it")
 
 
@@ -36,7 +31,7 @@ class Scaler:
         self._pods = Pods(served=memory.served, startup=memory.startup)
         self._outage = Outage(baseline=memory.baseline, recovering=memory.recovering)
         self._scale_in = ScaleInRule(spec.scale_in)
-        self._demands: list[Demand] = []
+        self.signals = Signals(spec, None, restarted=self._restarted)
         self._breakers = Breakers(spec, memory.incidents, ())
         self._count: int | None = None
         self._acting = False
@@ -44,20 +39,17 @@ class Scaler:
         """Counts asked for since the count last changed, with the cause and whether traffic alone needed as many."""
         self._traffic = self._lowest = self._restore_to = 0
         self._decided_at = 0.0
+        self._saved: tuple[object, str] = None, ""
         self.edit(spec)
 
     def edit(self, spec: PolicySpec) -> None:
         self.spec = spec
         self.observation = None
         self._observing = self._observe_only or spec.mode == "Observe"
-        self._demands = [
-            next((demand for demand in self._demands if demand.signal == signal), None)
-            or Demand(signal, restarted=self._restarted)
-            for signal in spec.signals
-        ]
+        self.signals = Signals(spec, self.signals, restarted=self._restarted)
         self._breakers = Breakers(spec, self._breakers.memory, self._breakers.incidents)
         self._timetable = Timetable(spec.schedules) if spec.schedules else None
-        self._scale_in.edit(spec.scale_in, max(demand.range for demand in self._demands))
+        self._scale_in.edit(spec.scale_in, self.signals.longest_range)
 
     def lose_target(self) -> None:
         """A target that comes back is another object, and its count is whatever its creator chose."""
@@ -84,9 +76,10 @@ class Scaler:
         if (breakers.open is None) != (outage.baseline is None):
             self._turn_incident(now, count)
 
-        asks, choice, traffic, doubt, wake = self._read_signals(now, seen)
-        patience = dropped_query_seconds(seen.signals[0].load.period) if doubt is None else 0.0
-        self._scale_in.record(now, choice[0], count, doubt, self._pods.hold, patience)
+        signals = self.signals
+        signals.read(now, seen, count, self._pods.startup, incident=breakers.open is not None)
+        choice, traffic, wake = signals.highest, signals.traffic, signals.wake
+        self._scale_in.record(now, signals, count, self._pods.hold)
         if self._timetable:
             schedule, change = self._timetable.in_force(wall, self._pods.observed_startup)
             wake = min(wake, now + change)
@@ -97,7 +90,7 @@ class Scaler:
             choice = traffic
         need = choice[0]
         if self._restore_to:
-            choice = self._restore(choice, count, doubt)
+            choice = self._restore(choice, count)
         self._lowest = max(choice[0], spec.min_replicas, outage.baseline or 0)
         if choice[0] < count:
             choice, due = self._scale_in.brake(now, choice, count, spec.min_replicas, workload)
@@ -113,7 +106,7 @@ class Scaler:
         flags = breakers.flags if acts else breakers.normal_flags
         degraded = breakers.flags is not breakers.normal_flags
         wake = min(wake, breakers.wake, self._pods.wake)
-        return Decision(count, replicas, cause, why, acts, need, asks, breakers.reports, flags, degraded, wake)
+        return Decision(count, replicas, cause, why, acts, need, signals.asks, breakers.reports, flags, degraded, wake)
 
     def settle(self, now: float, decision: Decision) -> None:
         self.decision = decision
@@ -133,16 +126,17 @@ class Scaler:
 
     def saved_state(self) -> str:
         startup = self._pods.observed_startup
-        return Memory(
-            version=1,
-            target=self._target,
-            asleep=self._asleep,
-            served=self._pods.most_ready > 0,
-            startup=None if startup is None else 5 * round(startup / 5),
-            incidents=self._breakers.memory,
-            baseline=self._outage.baseline,
-            recovering=self._outage.recovering,
-        ).dump()
+        fields = {
+            "asleep": self._asleep,
+            "served": self._pods.most_ready > 0,
+            "startup": None if startup is None else 5 * round(startup / 5),
+            "incidents": self._breakers.memory,
+            "baseline": self._outage.baseline,
+            "recovering": self._outage.recovering,
+        }
+        if fields != self._saved[0]:
+            self._saved = fields, Memory.model_validate({"version": 1, "target": self._target, **fields}).dump()
+        return self._saved[1]
 
     def _follow_count(self, now: float, observed: int, *, acts: bool, parked: bool) -> int:
         """The count to decide from, and who changed it. One that only observes follows its own decisions."""
@@ -179,42 +173,20 @@ class Scaler:
             # Load that was low because of the outage says nothing about what comes after it.
             self._scale_in.restart(now, count)
 
-    def _read_signals(
-        self, now: float, seen: Observation
-    ) -> tuple[Sequence[Ask], Choice, Choice, Phrase | None, float]:
-        """Each signal's ask, the highest of all, the highest for traffic, a doubt if there is one, and when to wake."""
-        asks, doubt, wake = [], None, inf
-        highest = traffic = _NOTHING
-        window = self.spec.scale_in.sustained_for
-        for demand, reading in zip(self._demands, seen.signals, strict=True):
-            ask = demand.ask(now, reading, seen.workload, window)
-            asks.append(ask)
-            if demand.wake < wake:
-                wake = demand.wake
-            if demand.doubt and not doubt:
-                doubt = Phrase("{}: {}", ask.name, demand.doubt)
-            if ask.replicas is not None:
-                choice = ask.replicas, Cause.DEMAND if ask.cause is Cause.NO_DATA else ask.cause, ask.working
-                if ask.replicas > highest[0] or highest is _NOTHING:
-                    highest = choice
-                if demand.is_traffic and ask.replicas > traffic[0]:
-                    traffic = choice
-        return asks, highest, traffic, doubt, wake
-
-    def _restore(self, choice: Choice, count: int, doubt: Phrase | None) -> Choice:
+    def _restore(self, choice: Choice, count: int) -> Choice:
         """Someone else has lowered the count. While a signal is in doubt, its last known need stands in for it."""
-        known = max(demand.last_known for demand in self._demands) if doubt else 0
+        known, _, last_needed = self.signals.last_known()
         replicas = max(choice[0], min(known, self._restore_to))
         if replicas <= count or replicas > self._restore_to:
             self._restore_to = 0
             return choice
-        why = choice[2] if replicas == choice[0] else Phrase("the last known need was {} ({})", known, doubt)
+        why = choice[2] if replicas == choice[0] else last_needed
         return replicas, Cause.RESTORED, Phrase("someone else lowered the count to {}; {}", count, why)
 
     def _ride_out(self, now: float, choice: Choice, count: int, traffic: Choice) -> tuple[Choice, Choice]:
-        for demand in self._demands:
-            if demand.is_traffic and demand.doubt and (known := min(count, demand.last_known)) > traffic[0]:
-                traffic = known, Cause.DEMAND, Phrase("{} last needed {}", demand.signal.name, known)
+        known, cause, why = self.signals.last_known(traffic_only=True)
+        if min(count, known) > traffic[0]:
+            traffic = min(count, known), cause, why
         if breaker := self._breakers.open:
             return self._outage.during(now, choice, count=count, traffic=traffic, breaker=breaker), traffic
         return self._outage.after(now, choice, count=count, traffic=traffic, most=self.spec.max_replicas), traffic

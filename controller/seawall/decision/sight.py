@@ -26,6 +26,7 @@ class Sight:
         "_refilled_by",
         "blind_since",
         "doubt",
+        "period",
         "range",
         "value",
         "wake",
@@ -33,6 +34,7 @@ class Sight:
 
     def __init__(self, query: str, *, absent_means_zero: bool, restarted: bool) -> None:
         self.range = longest_range(query)
+        self.period = 0.0
         self.value: float | None = None
         """Good enough to add replicas. None is no data."""
         self.doubt: Phrase | None = None
@@ -60,7 +62,7 @@ class Sight:
             self._end_gap(now, value, self._before_gap, reading.period)
         self.value = self._last_value = value
         self.blind_since = self.doubt = None
-        self.wake = reading.fresh_until
+        self.wake, self.period = reading.fresh_until, reading.period
         if now < self._refilled_at:
             if value >= self._refilled_by:
                 self._refilled_at = 0.0

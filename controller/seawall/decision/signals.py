@@ -1,0 +1,96 @@
+"""A policy's signals taken together: the one that needs most replicas wins."""
+
+from math import inf
+
+from seawall.api.policy import PolicySpec
+from seawall.decision.demand import Demand
+from seawall.decision.history import History
+from seawall.decision.inputs import Observation
+from seawall.decision.outcome import Ask, Cause, Choice
+from seawall.decision.phrase import Phrase
+from seawall.decision.sight import dropped_query_seconds
+
+_NOTHING: Choice = (0, Cause.DEMAND, Phrase("no signal asks for a replica"))
+
+
+class Signals:
+    """Each attribute is as of the last `read`."""
+
+    __slots__ = (
+        "_demands",
+        "_window",
+        "asks",
+        "doubt",
+        "highest",
+        "keep",
+        "longest_range",
+        "patience",
+        "traffic",
+        "wake",
+    )
+
+    def __init__(self, spec: PolicySpec, earlier: "Signals | None", *, restarted: bool) -> None:
+        known = {demand.signal.name: demand for demand in earlier._demands} if earlier else {}
+        self._demands: list[Demand] = []
+        for signal in spec.signals:
+            before = known.get(signal.name)
+            demand = before if before and before.signal == signal else Demand(signal, restarted=restarted)
+            if spec.forecast:
+                demand.start_forecast(before)
+            else:
+                demand.forecast = None
+            self._demands.append(demand)
+        self._window = spec.scale_in.sustained_for
+        self.longest_range = max(demand.range for demand in self._demands)
+        self.asks: list[Ask] = []
+        self.highest = _NOTHING
+        """The most that any signal or forecast asks for."""
+        self.traffic = _NOTHING
+        """The most that a request rate or its forecast asks for."""
+        self.keep = 0
+        """What the scale-in window is to remember: the highest ask, with slack for noise and without forecasts."""
+        self.doubt: Phrase | None = None
+        """Why load cannot be taken as low."""
+        self.patience = 0.0
+        """The longest gap in the readings that is only a dropped query."""
+        self.wake = inf
+
+    def read(self, now: float, seen: Observation, count: int, startup: float, *, incident: bool) -> None:
+        self.asks = asks = []
+        highest = traffic = _NOTHING
+        doubt, wake, keep, period = None, inf, 0, 0.0
+        for demand, reading in zip(self._demands, seen.signals, strict=True):
+            ask = demand.ask(now, reading, seen.workload, self._window)
+            asks.append(ask)
+            choice = _NOTHING
+            if ask.replicas is not None:
+                choice = ask.replicas, Cause.DEMAND if ask.cause is Cause.NO_DATA else ask.cause, ask.working
+                keep = max(keep, ask.replicas)
+            if demand.forecast:
+                ahead, with_slack = demand.foresee(now, ask, count, startup, incident=incident)
+                keep = max(keep, with_slack)
+                if ahead and ahead[0] > choice[0]:
+                    choice = ahead
+            if choice[0] > highest[0] or highest is _NOTHING:
+                highest = choice
+            if demand.is_traffic and choice[0] > traffic[0]:
+                traffic = choice
+            if demand.doubt and not doubt:
+                doubt = Phrase("{}: {}", ask.name, demand.doubt)
+            wake, period = min(wake, demand.wake), max(period, reading.load.period)
+        self.highest, self.traffic, self.keep, self.doubt, self.wake = highest, traffic, keep, doubt, wake
+        self.patience = dropped_query_seconds(period)
+
+    def last_known(self, *, traffic_only: bool = False) -> Choice:
+        """The most that a signal that is now in doubt asked for before it was."""
+        doubtful = (d for d in self._demands if d.doubt and (d.is_traffic or not traffic_only))
+        demand = max(doubtful, key=lambda demand: demand.last_known, default=None)
+        if demand is None:
+            return _NOTHING
+        why = Phrase("{} last needed {} ({})", demand.signal.name, demand.last_known, demand.doubt)
+        return demand.last_known, Cause.DEMAND, why
+
+    def adopt_history(self, signal: str, history: History) -> None:
+        for demand in self._demands:
+            if demand.signal.name == signal and demand.forecast:
+                demand.forecast.adopt(history)

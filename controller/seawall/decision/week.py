@@ -1,0 +1,48 @@
+"""A week of one value a minute, in a byte each."""
+
+from array import array
+
+_HOURS = 7 * 24 + 2
+_STEPS = 254
+_ROOM_TO_GROW = 1.2
+_LARGEST = 1e30
+
+
+class Week:
+    """Each hour has a scale of its own, so a value is kept to within 0.3% of that hour's highest. 0 is no value."""
+
+    __slots__ = ("_codes", "_hour", "_scales")
+
+    def __init__(self) -> None:
+        self._codes = bytearray(_HOURS * 60)
+        self._scales = array("f", bytes(4 * _HOURS))
+        self._hour = 0
+
+    def put(self, minute: int, value: float) -> None:
+        """Minutes must come in rising order."""
+        hour, codes = minute // 60, self._codes
+        for passed in range(max(self._hour, hour - _HOURS) + 1, hour + 1):
+            self._scales[passed % _HOURS] = 0.0
+            codes[passed % _HOURS * 60 : passed % _HOURS * 60 + 60] = bytes(60)
+        self._hour, slot, value = hour, hour % _HOURS, min(value, _LARGEST)
+        scale = self._scales[slot]
+        if value > scale * _STEPS:
+            self._scales[slot] = max(value * _ROOM_TO_GROW / _STEPS, 1 / _LARGEST)
+            shrink, scale = scale / self._scales[slot], self._scales[slot]
+            block = slice(slot * 60, slot * 60 + 60)
+            codes[block] = bytes(code and 1 + round((code - 1) * shrink) for code in codes[block])
+        codes[minute % len(codes)] = 1 + round(value / scale) if value else 1
+
+    def get(self, start: int, count: int) -> list[float] | None:
+        """The values of `count` minutes, or None if one is missing."""
+        if start // 60 <= self._hour - _HOURS or (start + count - 1) // 60 > self._hour:
+            return None
+        at, room = start % len(self._codes), 60 - start % 60
+        codes, scale = self._codes[at : at + min(count, room)], self._scales[at // 60]
+        if 0 in codes:
+            return None
+        values = [(code - 1) * scale for code in codes]
+        if count <= room:
+            return values
+        rest = self.get(start + room, count - room)
+        return rest and values + rest
