@@ -8,7 +8,7 @@ from seawall.decision.outcome import Cause
 from seawall.simulation.flows import rate_range
 from seawall.simulation.results import Outcome, Run
 from seawall.simulation.wording import amount, listed
-from seawall.simulation.world import QUEUE_TARGET_SECONDS, USUAL_UTILISATION, Kind, Service, World
+from seawall.simulation.world import QUEUE_TARGET_SECONDS, USUAL_UTILISATION, Kind, Service, World, states_capacity
 
 _MOST_SENTENCES = 6
 _LIMITS = {
@@ -43,7 +43,7 @@ def cautions(run: Run) -> list[str]:
 def _assumed(service: Service) -> Iterator[str]:
     lead, queue = service.lead, service.lead_signal.queue_depth
     serves = f"A replica serves {amount(lead.capacity)} {lead.kind}"
-    if service.capacity_given or (queue and queue.throughput_per_replica):
+    if service.capacity_given or states_capacity(service.lead_signal):
         yield f"{serves}."
     elif queue:
         yield f"{serves}: a guess that the target is {QUEUE_TARGET_SECONDS:g}s of its work (--capacity-per-replica)."

@@ -5,8 +5,10 @@ from functools import partial
 from math import ceil
 from typing import Protocol
 
+from seawall.api.durations import format_duration
 from seawall.decision.inputs import Key, Observation
 from seawall.decision.outcome import Decision
+from seawall.errors import InputError
 from seawall.simulation.cluster import Cluster
 from seawall.simulation.results import Run
 from seawall.simulation.world import World
@@ -22,6 +24,9 @@ class Scaler(Protocol):
 
     @property
     def wake(self) -> float: ...
+
+    @property
+    def faults(self) -> Mapping[Key, str]: ...
 
     def step(self, now: float, observations: Mapping[Key, Observation], /) -> Mapping[Key, Decision]: ...
 
@@ -64,6 +69,10 @@ def run(world: World, contender: Contender, *, progress: Progress | None = None,
         else:
             seen = {key: workloads[key].observe() for key in (workloads if every_second else changed or ())}
         decisions = scaler.step(now, seen)
+        if scaler.faults:
+            # The controller would carry on without this policy. Figures from such a run would mislead.
+            key, fault = min(scaler.faults.items())
+            raise InputError(f"no decision could be made after {format_duration(second)}: {fault}", field=key[1])
         if decisions and (scaled := [key for key, made in decisions.items() if workloads[key].obey(second, made)]):
             cluster.apply(second, sorted(scaled))
         if progress and second >= next_progress:

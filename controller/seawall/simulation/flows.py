@@ -16,7 +16,7 @@ from seawall.simulation.world import Demand, Kind
 
 DEFAULT_RATE_RANGE = 30.0
 """For a rate whose query names no range, such as a recording rule."""
-_NO_METRICS = "no metrics at this time"
+NO_METRICS = "a gap in the metrics"
 
 
 class Health(NamedTuple):
@@ -85,7 +85,7 @@ class Flow:
         return SignalReading(Reading(sample * self._scale, now, inf, "", False, self._period))
 
     def _blind(self, now: float) -> SignalReading:
-        return SignalReading(Reading(None, now, problem=_NO_METRICS, period=self._period))
+        return SignalReading(Reading(None, now, problem=NO_METRICS, period=self._period))
 
 
 class Connections(Flow):

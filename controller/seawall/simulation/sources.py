@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import isfinite
 from pathlib import Path
 
 from seawall.api.bulkhead import BulkheadSpec
@@ -18,6 +17,7 @@ from seawall.simulation.engine import Progress
 from seawall.simulation.history import world_from_trace
 from seawall.simulation.scenarios.building import Staged, read_scenario, stage
 from seawall.simulation.scenarios.builtin import BUILT_IN, stage_built_in
+from seawall.simulation.scenarios.format import MAX_LOAD, MIN_CAPACITY
 from seawall.simulation.wording import listed
 from seawall.simulation.world import DEFAULT_SCRAPE_INTERVAL, World, check_length
 from seawall.validation import load_resources
@@ -79,8 +79,10 @@ class Source:
         for name, value in {**self.trace_options, "signal": self.signal}.items():
             if value is not None and self.trace is None:
                 raise InputError("only applies to --trace", field=f"--{name.replace('_', '-')}")
-        if self.capacity is not None and not (isfinite(self.capacity) and self.capacity > 0):
-            raise InputError("must be a number above 0", field="--capacity-per-replica")
+        if self.capacity is not None and not MIN_CAPACITY <= self.capacity <= MAX_LOAD:
+            raise InputError(
+                f"must be a number above 0, from {MIN_CAPACITY:g} to {MAX_LOAD:g}", field="--capacity-per-replica"
+            )
 
     @property
     def name(self) -> str:

@@ -15,7 +15,7 @@ from seawall.simulation.scenarios.building import Staged
 from seawall.simulation.scenarios.expectations import Verdict
 from seawall.simulation.sources import Policies, read_policies
 from seawall.simulation.wording import amount, listed
-from seawall.simulation.world import World, default_capacity, kind_of
+from seawall.simulation.world import World, default_capacity, kind_of, states_capacity
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,8 @@ def _with_earlier_capacity(world: World, name: str, earlier: Policies, notes: li
         signals = earlier.specs[service.key].signals if service.key in earlier.specs else []
         alike = [signal for signal in signals if kind_of(signal) is service.lead.kind]
         signal = next((each for each in alike if each.name == service.lead_signal.name), alike[0] if alike else None)
+        if states_capacity(service.lead_signal) and signal and not states_capacity(signal):
+            signal = None
         if signal and not service.capacity_given and default_capacity(signal) != service.lead.capacity:
             service = service.with_capacity(default_capacity(signal))
             notes.append(

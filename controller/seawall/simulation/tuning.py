@@ -16,7 +16,7 @@ from seawall.simulation.contenders import Seawall
 from seawall.simulation.results import Figures, Run
 from seawall.simulation.scenarios.expectations import goal_checks
 from seawall.simulation.scenarios.format import format_percent
-from seawall.simulation.world import Kind, Service, World
+from seawall.simulation.world import Kind, Service, World, states_capacity
 
 FITTED_SHARE = 0.7
 WINDOWS = (60.0, 300.0, 900.0, 3600.0)
@@ -75,7 +75,7 @@ class Knob:
         self._spec, signal, capacity = service.spec, service.lead_signal, service.lead.capacity
         self._index = self._spec.signals.index(signal)
         self._source = next(name for name, value in signal if value is signal.source)
-        self._drains = signal.source.target_per_replica is None
+        self._drains = states_capacity(signal)
         self._field = "drain_within" if self._drains else "target_per_replica"
         shares = _QUEUE_TARGET_SECONDS if signal.queue_depth else _UTILISATIONS
         self.values = _DRAIN_TIMES if self._drains else [float(f"{capacity * share:.3g}") for share in shares]

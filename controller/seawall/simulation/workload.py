@@ -9,7 +9,7 @@ from seawall.decision.inputs import BreakerReading, Observation, SignalReading, 
 from seawall.decision.outcome import DEMANDS, Cause, Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.breakers import AppBreaker
-from seawall.simulation.flows import Health, Queue, flow_for
+from seawall.simulation.flows import NO_METRICS, Health, Queue, flow_for
 from seawall.simulation.results import Figures, History, Moment, Outcome
 from seawall.simulation.steps import Steps
 from seawall.simulation.world import Dependency, Service, World
@@ -50,9 +50,11 @@ class SimulatedWorkload:
             for signal in service.spec.signals
         ]
         self._breakers = [AppBreaker(breaker, service.script) for breaker in service.spec.breakers]
-        blackouts = [gap.span for gap in service.gaps if not gap.signals]
-        self._calls = service.lead.load.samples(rate_range=0, interval=world.scrape_interval, gaps=blackouts)
-        self._starting: deque[int] = deque()
+        if self._breakers:
+            blackouts = [gap.span for gap in service.gaps if not gap.signals]
+            self._calls = service.lead.load.samples(rate_range=0, interval=world.scrape_interval, gaps=blackouts)
+        self._starting: deque[tuple[int, int]] = deque()
+        """When each batch of pods will be ready, and its size."""
         self._pod_starts = 0
         self._health = Health()
         self._cause = Cause.DEMAND
@@ -96,13 +98,16 @@ class SimulatedWorkload:
 
     def remove_surplus_pods(self) -> None:
         while self.pods > self.replicas and self._starting:
-            self._starting.pop()
-            self.pods -= 1
+            ready_at, count = self._starting.pop()
+            self.pods -= count
+            if self.pods < self.replicas:
+                self._starting.append((ready_at, self.replicas - self.pods))
+                self.pods = self.replicas
         if self.pods > self.replicas:
             self.pods = self.ready = self.replicas
 
     def add_pods(self, count: int, *, ready_at: int) -> None:
-        self._starting.extend([ready_at] * count)
+        self._starting.append((ready_at, count))
         self.pods += count
         self._pod_starts += count
 
@@ -110,9 +115,8 @@ class SimulatedWorkload:
         self.pods = self.ready = pods
 
     def admit_ready_pods(self, second: int) -> None:
-        while self._starting and self._starting[0] <= second:
-            self._starting.popleft()
-            self.ready += 1
+        while self._starting and self._starting[0][0] <= second:
+            self.ready += self._starting.popleft()[1]
 
     def settle(self, second: int, dependencies: Sequence[tuple[Dependency, Health]]) -> None:
         """From `second`, serve with the pods that are now ready, against dependencies in this health."""
@@ -163,7 +167,7 @@ class SimulatedWorkload:
     def _read_breakers(self, scrape: int, second: int) -> list[BreakerReading]:
         load = self._calls[scrape]
         if load is None:
-            return [BreakerReading(problem="no metrics at this time") for _ in self._breakers]
+            return [BreakerReading(problem=NO_METRICS) for _ in self._breakers]
         calls = load * self.service.lead.scale * (1 - self._health.shed)
         return [breaker.read(second, calls) for breaker in self._breakers]
 

@@ -18,6 +18,7 @@ from seawall.simulation.load import Gap, Load
 
 MAX_DAYS = 92
 MAX_SCRAPES = 10_000_000
+MAX_SCRAPES_EACH = 1_000_000
 DEFAULT_STARTUP = 60
 DEFAULT_SCRAPE_INTERVAL = 15
 
@@ -51,6 +52,11 @@ def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
             f"{spec.scale_target_ref.name} has no signal {name!r}; it has {', '.join(signals)}", field="--signal"
         )
     return signals[name]
+
+
+def states_capacity(signal: Signal) -> bool:
+    """A queue's throughputPerReplica is a fact. From a target, the capacity can only be guessed."""
+    return signal.source.target_per_replica is None
 
 
 def default_capacity(signal: Signal) -> float:
@@ -256,10 +262,11 @@ def check_length(duration: float, scrape_interval: int, workloads: int, *, sourc
         raise InputError(
             f"{format_duration(duration)} is too long to simulate; the limit is {MAX_DAYS}d", source=source
         )
-    scrapes = ceil(duration / scrape_interval) * workloads
-    if scrapes > MAX_SCRAPES:
-        raise InputError(
-            f"{workloads} workloads over {format_duration(duration)} make {scrapes:,} scrapes, and the limit is "
-            f"{MAX_SCRAPES:,}; simulate fewer policies or a shorter time, or raise --scrape-interval",
-            source=source,
-        )
+    each = ceil(duration / scrape_interval)
+    for scrapes, limit, what in (
+        (each, MAX_SCRAPES_EACH, "one workload"),
+        (each * workloads, MAX_SCRAPES, "all workloads"),
+    ):
+        if scrapes > limit:
+            cause = f"{format_duration(duration)} makes {scrapes:,} scrapes of {what}, and the limit is {limit:,}"
+            raise InputError(f"{cause}; simulate less, or raise --scrape-interval", source=source)

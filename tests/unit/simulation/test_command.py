@@ -65,6 +65,14 @@ def test_a_raised_target_is_not_taken_for_faster_replicas(seawall, files):
     assert "guessed from before.yaml as 100 requests/s" in result.json["notes"][0]
 
 
+def test_a_stated_throughput_beats_a_guess_from_the_earlier_policy(seawall, files):
+    before = files.policy(queue(throughputPerReplica=None, targetPerReplica=5), file="before.yaml")
+    result = seawall(
+        "simulate", files.policy(queue()), "--trace", files.trace([200] * 9), "--compare", before, "-o", "json"
+    )
+    assert result.contender(before)["workloads"][0]["capacityPerReplica"] == 10
+
+
 def test_a_policy_compared_with_itself_is_the_same(seawall, files, spike):
     result = seawall("simulate", *spike, "--compare", files.policy(rate(), forecast=False, file="same.yaml"))
     assert "Against same.yaml: the same unserved load and the same replica-hours." in result.words
@@ -120,10 +128,12 @@ def test_a_hundred_workloads_make_a_comment_that_github_accepts(seawall, files):
         ("--trace load.csv --timeline load.csv", "is also read or written"),
         ("--trace load.csv --report no/such/folder.html", "its folder does not exist"),
         ("--trace long.csv", "long.csv: 300d is too long to simulate; the limit is 92d"),
+        ("--trace month.csv --scrape-interval 1s", "2,592,000 scrapes of one workload, and the limit is 1,000,000"),
     ],
 )
 def test_bad_usage_is_one_clear_error(seawall, files, spike, options, message):
     files.trace([1, 2, 3], step=100 * 86400, name="long.csv")
+    files.trace([1, 2, 3], step=10 * 86400, name="month.csv")
     result = seawall("simulate", "checkout.yaml", *options.split(), code=2)
     assert message in result.err
     assert not result.out

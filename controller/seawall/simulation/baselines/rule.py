@@ -11,6 +11,9 @@ from seawall.decision.outcome import Cause, Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.world import QUEUE_TARGET_SECONDS
 
+_MOST_WANTED = 1e7
+"""Far above any maxReplicas, and small enough to keep sums finite and precise."""
+
 
 class Rule(Protocol):
     """One workload's autoscaler."""
@@ -29,6 +32,7 @@ class Separately:
     def __init__(self, rules: Mapping[Key, Rule]) -> None:
         self._rules = rules
         self.wake = -inf
+        self.faults: dict[Key, str] = {}
 
     def step(self, now: float, observations: Mapping[Key, Observation], /) -> Mapping[Key, Decision]:
         decisions, wake = {}, inf
@@ -60,7 +64,7 @@ class Metric:
                 continue
             replicas = total / target + (arrivals / arrivals_target if arrivals_target else 0.0)
             if highest is None or replicas > highest:
-                highest = replicas
+                highest = min(replicas, _MOST_WANTED)
         return highest, complete
 
 

@@ -65,6 +65,7 @@ class Page:
 def echo(text: str) -> None:
     """Print text for a program to read, which takes UTF-8 whatever the locale says."""
     sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.flush()
 
 
 def one_line(text: str) -> str:

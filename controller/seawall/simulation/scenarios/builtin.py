@@ -92,7 +92,8 @@ class _Cast:
 
     def note(self, subjects: Sequence[_Subject], text: str) -> None:
         if subjects:
-            self.notes.append(f"{listed([subject.name for subject in subjects])}: {text}")
+            names = listed([subject.name for subject in subjects])
+            self.notes.append(f"{names}: {text}" if len(self.subjects) > 1 else text[0].upper() + text[1:])
 
     def dependencies(self, outage: Yaml, limit: Callable[[_Subject], int] | None = None) -> list[Yaml]:
         """A Bulkhead stands for one that its members share. Any other workload gets its own."""
@@ -104,7 +105,10 @@ class _Cast:
         several = [subject for subject in self.subjects if len(subject.spec.breakers) > 1]
         self.note(several, "the dependency that fails is the one behind the first breaker listed.")
         flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
-        self.note(flagged, "flags switch, but save no requests here. Say what they save with shedWhenDegraded.")
+        self.note(
+            flagged,
+            "flags switch, but get no credit for saving requests. A scenario file can give it: shedWhenDegraded.",
+        )
         return [
             {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}
             for number, each in enumerate([*shared, *own], 1)
@@ -144,7 +148,7 @@ def _queue_burst(cast: _Cast) -> Yaml:
         workloads.append(subject.workload(("0s", usual), ("10m", 4 * usual), ("12m", usual), on=Kind.QUEUE))
     cast.note(
         [subject for subject in cast.subjects if not subject.has(Kind.QUEUE)],
-        "no queueDepth signal, so the burst comes as direct load, and what finds no room is lost instead of waiting.",
+        "there is no queueDepth signal, so the burst comes as direct load, and what finds no room is lost instead of waiting.",
     )
     return {
         "description": "Messages arrive steadily. At 10m a batch job sends four times as many, for two minutes.",
@@ -161,7 +165,7 @@ def _slow_dependency(cast: _Cast) -> Yaml:
     )
     cast.note(
         [subject for subject in piling if not subject.spec.breakers],
-        "no breaker, so Seawall cannot tell the pile-up from demand. Add one under breakers, and run this again.",
+        "there is no breaker, so Seawall cannot tell the pile-up from demand. Add one, and run this again.",
     )
     outage = {"at": "10m", "for": "3m", "slowdown": 10}
     return {
@@ -182,7 +186,7 @@ def _outage_rebound(cast: _Cast) -> Yaml:
         )
     cast.note(
         [subject for subject in cast.subjects if not subject.spec.breakers],
-        "no breaker, so Seawall cannot tell the outage from a quiet spell. Add one under breakers, and run this again.",
+        "there is no breaker, so Seawall cannot tell the outage from a quiet spell. Add one, and run this again.",
     )
     return {
         "description": "At 10m a dependency fails for seven minutes, and traffic falls to 15% as users give up. "
@@ -222,7 +226,7 @@ def _noisy_neighbour(cast: _Cast) -> Yaml:
                 (_batch_job(owner, member.policy, max(1, int(limit / member.cost_per_replica))), member),
             ]
         for subject, member in members:
-            most = min(subject.spec.max_replicas, limit / member.cost_per_replica) * 5 / 6
+            most = min(subject.spec.max_replicas, limit / member.cost_per_replica) * 5 // 6
             made_up = {} if subject.key in cast.policies else {"spec": subject.spec.model_dump(exclude_unset=True)}
             workloads.setdefault(subject.key, subject.workload(("0s", 1), ("5m", most), ("20m", 1), **made_up))
         costs = [{"policy": subject.name, "costPerReplica": member.cost_per_replica} for subject, member in members]
@@ -234,7 +238,7 @@ def _noisy_neighbour(cast: _Cast) -> Yaml:
         share(subject.usual(0.4) * 3 // 2 + 1, [(subject, Member(policy=subject.key[1]))], ())
     cast.note(
         cast.loners,
-        "in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. To see it protected, "
+        "the policy is in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. To see it protected, "
         "add a Bulkhead that gives it a guarantee, and run this again.",
     )
     return {
@@ -272,7 +276,7 @@ def write_built_in(
     cast = _Cast(policies, bulkheads)
     scenario = BUILT_IN[name](cast)
     fixed = [subject for subject in cast.subjects if subject.spec.min_replicas == subject.spec.max_replicas]
-    cast.note(fixed, "minReplicas equals maxReplicas, so there is nothing to scale.")
+    cast.note(fixed, "there is nothing to scale, as minReplicas equals maxReplicas.")
     return yaml.safe_dump(scenario, sort_keys=False, default_flow_style=None, width=100), cast.notes
 
 

@@ -15,6 +15,7 @@ from seawall.api.policy import PolicySpec
 MAX_ITEMS = 1000
 MAX_POINTS = 10_000
 MAX_LOAD = 1e15
+MIN_CAPACITY = 1e-9
 
 T = TypeVar("T")
 
@@ -121,7 +122,7 @@ class BreakerPeriod(Period):
 class Workload(Model):
     policy: PolicyName | None = None
     spec: PolicySpec | None = None
-    capacity_per_replica: Positive | None = None
+    capacity_per_replica: Annotated[float, Field(ge=MIN_CAPACITY, le=MAX_LOAD)] | None = None
     signal: Name | None = None
     load: _Points
     other_signals: dict[Name, _Points] = Field(default_factory=dict)
