@@ -51,6 +51,8 @@ class App:
         wait_for(
             lambda: [each["state"] for each in self.policy.status().get("breakers", [])], ["closed"] * len(breakers)
         )
+        if any("flags" in each["whenOpen"] for each in breakers):
+            wait_for(self.policy.flags)
         return self
 
     def query(self, metric):
