@@ -1,8 +1,14 @@
 """A workload follows its load, and its policy says why."""
 
+import subprocess
 import time
 
 from tests.integration.load import Load, quick, reason
+from tests.rig.api import path
+from tests.rig.cluster import Cluster
+from tests.rig.namespace import Namespace
+from tests.rig.process import LOOPBACK, Process, free_port
+from tests.rig.programs import SEAWALL
 from tests.rig.waiting import stays, wait_for
 
 
@@ -103,3 +109,23 @@ def test_a_pin_and_a_pause_hold_the_count_until_they_end(namespace, cluster, exp
 
     cluster.kubectl("-n", "seawall-system", "delete", "configmap", "seawall-pause")
     wait_for(web.replicas, 7)
+
+
+def test_a_bare_cluster_needs_only_the_crds(tmp_path, prometheus):
+    with Cluster(tmp_path, run_pods=False) as cluster:
+        options = [f"--kubeconfig={cluster.kubeconfig}", f"--listen={LOOPBACK}:{free_port()}"]
+        environment = {"SEAWALL_PROMETHEUS_URL": prometheus.url}
+        with Process([SEAWALL, "run", *options], tmp_path / "seawall.log", environment) as controller:
+            wait_for(lambda: "waiting for the CRDs" in controller.logs())
+
+            crds = subprocess.run([SEAWALL, "crds"], stdout=subprocess.PIPE, text=True, check=True).stdout
+            cluster.kubectl("apply", "--server-side", "-f", "-", stdin=crds)
+            cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+            with Namespace(cluster, "shop") as shop:
+                web = shop.deployment("web", wait=False)
+                signal = {"name": "http", "requestRate": {"query": "vector(50)", "targetPerReplica": 10}}
+                shop.policy("web", signals=[signal])
+                wait_for(web.replicas, 5)
+
+            assert controller.terminate() == 0
+        assert "holderIdentity" not in cluster.api.get(path("leases", "default", "seawall"))["spec"]

@@ -52,7 +52,9 @@ def test_steady_load_writes_nothing_and_noisy_load_stays_within_the_budget(
     load = Load(exporter, namespace, "web", 0.5)
     policies = []
     for number in range(30):
-        namespace.deployment(f"web-{number}", replicas=0)
+        namespace.deployment(
+            f"web-{number}", replicas=3 if number < 2 else 0
+        )  # Two wait to scale in; the rest cost no pods.
         policies.append(namespace.policy(f"web-{number}", signals=[load.signal]))
     start_controller(api_url=api_proxy.url)
     wait_for(lambda: all(policy.status()["signals"][0]["value"] == 0.5 for policy in policies))
@@ -74,6 +76,10 @@ def test_a_missing_right_costs_only_what_needs_it(namespace, exporter, api_proxy
     wait_for(web.replicas, 4)
     wait_for(lambda: "poddisruptionbudgets" in policy.condition("RightsMissing")["message"])
 
+    api_proxy.refuse(403, only="/statefulsets")
+    blocked = namespace.policy("db", signals=[load.signal], scaleTargetRef={"kind": "StatefulSet", "name": "db"})
+    wait_for(reason(blocked, "Ready"), "TargetForbidden")
+
     api_proxy.refuse(403, only="/scale")
     load.set(5)
     wait_for(reason(policy, "Ready"), "ScaleRefused")
@@ -84,4 +90,5 @@ def test_a_missing_right_costs_only_what_needs_it(namespace, exporter, api_proxy
 
     api_proxy.heal()
     wait_for(reason(policy, "Ready"), "Configured")
-    assert not policy.condition("RightsMissing")
+    wait_for(lambda: not policy.condition("RightsMissing"))
+    wait_for(reason(blocked, "Ready"), "TargetNotFound")

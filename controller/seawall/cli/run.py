@@ -33,17 +33,20 @@ def _option(name: str, help: str, **more: Any) -> Any:
 def run(
     prometheus: Connection,
     kubeconfig: Annotated[
-        Path | None, _option("--kubeconfig", "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config.")
+        Path | None,
+        _option("--kubeconfig", "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config.", metavar="FILE"),
     ] = None,
-    context: Annotated[str | None, _option("--context", "The kubeconfig's context to use.")] = None,
+    context: Annotated[str | None, _option("--context", "The kubeconfig's context to use.", metavar="NAME")] = None,
     namespace: Annotated[
-        list[str] | None, _option("--namespace", "Scale only in this namespace. Repeat it for several. Default: all.")
+        list[str] | None,
+        _option("--namespace", "Scale only in this namespace. Repeat it for several. Default: all.", metavar="NS"),
     ] = None,
     lease_namespace: Annotated[
         str | None,
         _option(
             "--lease-namespace",
             "Where the Lease and the pause are. Default: seawall-system if it exists, else the context's namespace.",
+            metavar="NS",
         ),
     ] = None,
     listen: Annotated[

@@ -24,7 +24,8 @@ _OBJECTS_PER_REQUEST = 25  # One small request costs about as much as listing th
 _SHORTEST_WATCH_SECONDS = 10
 _WATCH_GRACE_SECONDS = 3
 _LONGEST_BACKOFF_SECONDS = 4.0
-_REFUSED_RETRY_SECONDS = 10.0
+_FORBIDDEN_RETRY_SECONDS = 10.0
+_REFUSAL_LASTS_SECONDS = 2.0  # An API server that has just started refuses everyone until it has read its roles.
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ class _Stream:
     listed: bool = False
     error: ApiError | None = None
     heard_at: float = field(default_factory=time.monotonic)
+    erring_since: float = 0.0
     size: int = 0
 
     @property
     def refused(self) -> bool:
-        return self.error is not None and self.error.status in (403, 404, 405)
+        lasting = time.monotonic() - self.erring_since >= _REFUSAL_LASTS_SECONDS
+        return lasting and self.error is not None and self.error.status in (403, 404, 405)
 
 
 class Cache(Generic[Record]):
@@ -150,9 +153,8 @@ class Cache(Generic[Record]):
                 self._note(namespace, ApiError(500, "the API server sent something unreadable"))
                 version, failures = "", failures + 1
             if failures:
-                pause = backoff(
-                    failures, longest=_REFUSED_RETRY_SECONDS if stream.refused else _LONGEST_BACKOFF_SECONDS
-                )
+                forbidden = stream.error and stream.error.status == 403
+                pause = backoff(failures, longest=_FORBIDDEN_RETRY_SECONDS if forbidden else _LONGEST_BACKOFF_SECONDS)
                 asked = stream.error.retry_after if stream.error else None
                 self._watching.stop.wait(max(pause, min(asked or 0, 60)))
 
@@ -161,6 +163,7 @@ class Cache(Generic[Record]):
         before, stream.error, stream.heard_at = stream.error, error, time.monotonic()
         if (before and before.status) == (error and error.status):
             return
+        stream.erring_since = stream.heard_at
         if error and error.status != 410:
             log.warning("cannot watch", kind=self.kind.plural, namespace=namespace or "all", error=str(error))
         elif before and before.status != 410:
@@ -210,7 +213,7 @@ class Cache(Generic[Record]):
                 try:
                     with self._listing:
                         self._load(namespace)
-                except ApiError as error:
+                except Exception as error:  # Whatever went wrong, what was asked for is still needed.
                     log.warning("cannot list", kind=self.kind.plural, error=str(error))
                     self._watching.stop.wait(_LONGEST_BACKOFF_SECONDS)
 

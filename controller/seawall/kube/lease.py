@@ -104,6 +104,9 @@ class Election:
                     if not self.problem or self.problem.status != error.status:
                         log.warning("cannot use the Lease", lease=f"{self._namespace}/{self._name}", error=str(error))
                     self.problem = error
+            except Exception:
+                self._held = None
+                log.exception("using the Lease failed unexpectedly")
             self._stop.wait(_RENEW_SECONDS if self._held else _POLL_SECONDS * random.uniform(0.8, 1))
 
     def _try_to_lead(self) -> None:

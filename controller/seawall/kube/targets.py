@@ -52,9 +52,9 @@ class Targets:
             self._written[target] = written
 
     def doubt(self, target: Target) -> None:
-        """A write found it changed. A watch will say how, but a polled target must be read again."""
-        if not self._workloads(target) and self._stored(target):
-            self._custom.want(target)
+        """Writes keep finding it changed, so its watch may be dead. Read it again."""
+        if self._stored(target):
+            self.want(target)
 
     def changes(self) -> set[Target]:
         return self._custom.changes() | {

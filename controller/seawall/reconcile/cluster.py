@@ -31,6 +31,8 @@ class Changes:
     statuses: set[Key] = field(default_factory=set)
     bulkheads: set[Key] = field(default_factory=set)
     config_maps: set[Key] = field(default_factory=set)
+    quotas: set[str] = field(default_factory=set)
+    """Namespaces in which a ResourceQuota, or what is left of it, changed."""
 
 
 class Cluster:
@@ -137,10 +139,11 @@ class Cluster:
 
     def waiting_for(self) -> str | None:
         """What must still be read before anything may be scaled. A namespace that is refused holds up no other."""
+        refusals = [cache.refusal(self._namespaces[0]) for cache in (self._policies, self._bulkheads)]
+        if any(refusal and refusal.status == 404 for refusal in refusals):
+            return "the CRDs: seawall crds | kubectl apply --server-side -f -"
         if all(self._policies.refusal(namespace) for namespace in self._namespaces):
-            refusal = self._policies.refusal(self._namespaces[0])
-            missing = refusal and refusal.status == 404
-            return "the CRDs: seawall crds | kubectl apply --server-side -f -" if missing else f"a right: {refusal}"
+            return f"a right: {refusals[0]}"
         needed = (self._policies, *self._guards(), self.config_maps)
         watched = [(cache, namespace) for cache in needed for namespace in self._namespaces]
         for cache, namespace in (*watched, (self._pause, self._pause_key[0])):
@@ -217,6 +220,7 @@ class Cluster:
 
     def _note_namespace_wide(self, changes: Changes) -> None:
         for (namespace, name), quota in self._quotas.changes().items():
+            changes.quotas.add(namespace)
             quotas = self._quotas_in.pop(namespace, {})
             quotas.pop(name, None)
             if quotas := quotas | ({name: quota} if quota else {}):
@@ -246,6 +250,7 @@ class Cluster:
             (self._budgets, "scale-in ignores PodDisruptionBudgets"),
             (self._quotas, "a full ResourceQuota may go unreported"),
             (self.pods.cache, "Bulkheads and breakers do not see single pods, and pods are not told of flag changes"),
+            *((cache, "those cannot be scaled") for cache in self.targets.caches()),
         ]
         for cache, loss in losses:
             for namespace in filter(cache.refusal, self._namespaces):

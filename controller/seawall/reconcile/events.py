@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 _REMEMBERED = 2000
 _QUEUED = 16
-_REFUSED_PAUSE_SECONDS = 30.0
+_REFUSED_PAUSE_SECONDS = 10.0
 
 
 class Subject(NamedTuple):

@@ -17,6 +17,7 @@ from seawall.reconcile import flag_data
 from seawall.reconcile.cluster import Cluster
 from seawall.reconcile.conditions import Problem
 from seawall.reconcile.nudges import Nudges
+from seawall.reconcile.tracked import Tracked
 from seawall.reconcile.writer import Priority, Writer, passing
 from seawall.resilience.guard import CallError
 
@@ -24,7 +25,7 @@ log = structlog.get_logger()
 
 _SUFFIX = names.flags_config_map("")
 _RETRY_SECONDS = 1.0
-_REFUSED_RETRY_SECONDS = 10.0
+_REFUSED_RETRY_SECONDS = 5.0
 
 
 class _Foreign(ApiError):
@@ -45,7 +46,14 @@ class Flags:
         self._due: dict[Key, float] = {}
         self._problems: dict[Key, Problem] = {}
 
-    def publish(self, key: Key, spec: PolicySpec, values: Mapping[str, FlagValue]) -> None:
+    def follow(self, policy: Tracked, values: Mapping[str, FlagValue] | None) -> None:
+        """Publish these values, or the normal ones, if the policy is in charge of its workload."""
+        key, spec = policy.key, policy.spec
+        if not spec or not policy.active or self._cluster.rival(key) or not (values := values or spec.normal_flags):
+            self.release(key)
+            return
+        if policy.breakers_unread and self._stored(key):
+            return  # The last leader may have degraded them and had no time to store its state.
         before = self._wanted.get(key)
         if not before or before[0] is not spec or before[1] != values:
             self._wanted[key] = (spec, values)

@@ -28,6 +28,9 @@ class Observer:
         self._cluster, self._poller, self._in_bulkhead = cluster, poller, in_bulkhead
         self._alarms: dict[Key, float] = {}
 
+    def alarm(self, key: Key, time: float) -> None:
+        self._alarms[key] = min(time, self._alarms.get(key, time))
+
     def due(self, now: float) -> list[Key]:
         """The policies whose surroundings have changed through time alone."""
         due = [key for key, time in self._alarms.items() if time <= now]
@@ -57,7 +60,7 @@ class Observer:
             return workload.existing
         ends = [pod.deleted_at + _TERMINATING_COUNTS_SECONDS - wall for pod in pods.values() if pod.deleted_at]
         if to_come := [seconds for seconds in ends if seconds > 0]:
-            self._alarm(key, now + min(to_come))
+            self.alarm(key, now + min(to_come))
         return len(pods) - len(ends) + len(to_come)
 
     def _with_readings(
@@ -71,7 +74,7 @@ class Observer:
     def follow_pods(self, now: float, policy: Tracked, workload: Scalable, *, has_flags: bool) -> None:
         """Pods are kept only for the policies that need them. Call it before `survey`."""
         spec = policy.spec
-        waiting = policy.short_since is not None and now - policy.short_since >= _SHORT_SECONDS
+        waiting = policy.short_since is not None and now >= policy.short_since + _SHORT_SECONDS
         needed = (
             has_flags
             or self._in_bulkhead(policy.key)
@@ -86,8 +89,9 @@ class Observer:
             policy.short_since = None
             return
         policy.short_since = policy.short_since or now
-        self._alarm(policy.key, now + _SHORT_SECONDS)
-        if workload.creation_failure or now - policy.short_since >= _SHORT_SECONDS:
+        if now < policy.short_since + _SHORT_SECONDS:
+            self.alarm(policy.key, policy.short_since + _SHORT_SECONDS)
+        if workload.creation_failure or now >= policy.short_since + _SHORT_SECONDS:
             pods = self._cluster.pods.of(policy.key) or {}
             policy.obstacle = obstacle(workload, self._cluster.quotas(policy.key[0]), pods)
 
@@ -106,7 +110,7 @@ class Observer:
                 run = Overwrites(manager, run.times + 1 if run else 1, now + _OVERWRITES_REMEMBERED_SECONDS)
         policy.overwrites = run
         if run:
-            self._alarm(policy.key, run.forgotten_at)
+            self.alarm(policy.key, run.forgotten_at)
 
     def _pin(self, policy: Tracked) -> Pin | None:
         text, policy.pin_problem = self._cluster.policies[policy.key].pin, None
@@ -115,9 +119,6 @@ class Observer:
         except ValueError as error:
             policy.pin_problem = Problem("InvalidPin", str(error))
             return None
-
-    def _alarm(self, key: Key, time: float) -> None:
-        self._alarms[key] = min(time, self._alarms.get(key, time))
 
 
 def _running(pods: Mapping[str, Pod] | None) -> set[str] | None:

@@ -6,11 +6,13 @@ import structlog
 
 from seawall.api.status import PolicyStatus
 from seawall.decision.fleet import Fleet
-from seawall.decision.inputs import NOT_READ, Key
+from seawall.decision.inputs import Key
+from seawall.decision.outcome import Decision
 from seawall.kube.kinds import POLICIES
 from seawall.reconcile import news, policy_status
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.cluster import Cluster
+from seawall.reconcile.conditions import Problem
 from seawall.reconcile.events import Events, Subject
 from seawall.reconcile.flag_data import plain
 from seawall.reconcile.flags import Flags
@@ -37,6 +39,22 @@ class PolicyReports:
         )
         self.statuses = Statuses(reporting, cluster.policies, writer)
 
+    def decided(self, policy: Tracked, decision: Decision, before: Decision | None) -> None:
+        gist = policy_status.gist(policy, decision)
+        if gist != policy.gist or not before:
+            policy.gist = gist
+            self.statuses.changed(policy.key)
+        elif decision.cause is not before.cause:
+            self.statuses.moved(policy.key)
+        else:
+            self.statuses.drifted(policy.key)
+
+    def fault(self, key: Key, fault: str) -> None:
+        problem = Problem("InternalError", f"holding the count because of a bug in Seawall: {fault}")
+        if (policy := self._policies.get(key)) and policy.problem != problem:
+            policy.problem, policy.decision = problem, None
+            self.statuses.changed(key)
+
     def refresh(self, now: float) -> None:
         unread, self._unread = self._unread, set()
         for key in unread:
@@ -45,12 +63,12 @@ class PolicyReports:
 
     def _draft(self, key: Key, before: PolicyStatus) -> PolicyStatus | None:
         policy = self._policies.get(key)
-        if not policy or not (policy.decision or policy.problem):
+        # The end of a write brings the policy back here, so one status can tell of both the decision and its result.
+        if not policy or policy.writing or not (policy.decision or policy.problem):
             return None
         now, wall = self._clock.now(), self._clock.wall()
         # A start, a failover or an edit would otherwise show every signal as blind for a moment.
-        starting = now < policy.since + _FIRST_READING_SECONDS and policy.state in (None, before.state or policy.state)
-        if starting and policy.observation and any(signal.load is NOT_READ for signal in policy.observation.signals):
+        if now < policy.since + _FIRST_READING_SECONDS and policy.unread:
             self._unread.add(key)
             return None
         try:

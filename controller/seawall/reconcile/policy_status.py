@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isfinite
 
 from seawall.api.pin import timestamp
 from seawall.api.status import BreakerStatus, NextScaleIn, PinStatus, PolicyStatus, SignalStatus
@@ -15,6 +14,7 @@ from seawall.reconcile.scaler import RECENT_CHANGES
 from seawall.reconcile.tracked import Tracked
 
 _OVERWRITES_WORTH_REPORTING = 2
+_LAST_TIME = 2.5e11  # A timestamp's year has four digits.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def draft(policy: Tracked, context: Context, before: PolicyStatus) -> PolicyStat
         "current_replicas": seen.workload.replicas,
         "ready_replicas": seen.workload.ready,
         "desired_replicas": decision.replicas,
-        "reason": "; but ".join([decision.reason, *(p.message for p in (policy.obstacle, policy.write_problem) if p)]),
+        "reason": _reason(policy, decision),
         "limit": limit,
         "next_scale_in": _next_scale_in(context),
         "signals": [_signal(ask) for ask in decision.asks],
@@ -118,9 +118,14 @@ def _warnings(policy: Tracked, context: Context) -> Iterator[Finding]:
         yield Finding("ReplicasOverwritten", "True", "ReplicasOverwritten", message)
 
 
+def _reason(policy: Tracked, decision: Decision) -> str:
+    parts = [decision.reason, *(problem.message for problem in (policy.obstacle, policy.write_problem) if problem)]
+    return ("" if policy.active else "only observing: ") + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
+
+
 def _next_scale_in(context: Context) -> NextScaleIn | None:
     due = context.next_scale_in
-    if not due or not isfinite(due.time):
+    if not due or due.time > _LAST_TIME:
         return None
     return NextScaleIn(time=timestamp(due.time + context.wall_offset), replicas=due.replicas)
 

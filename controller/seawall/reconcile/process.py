@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import structlog
-from prometheus_client import REGISTRY, generate_latest
+from prometheus_client import REGISTRY, disable_created_metrics, generate_latest
 
 from seawall import __version__
 from seawall.kube import lease
@@ -57,6 +57,7 @@ class Controller:
         options = self._options
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._ask_to_stop)
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         REGISTRY.register(StateCollector(self._client, lease.lease_name(options.namespaces), self._snapshot))
         server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=generate_latest)
         # A large fleet is many long-lived objects and next to no cycles, so frequent collections only cost time.

@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 RECENT_CHANGES = 5
 _SCALE_IN_TRUSTED_SECONDS = 2.0
+_AFTER_CONFLICT_SECONDS = 0.5
 
 
 class Scaler:
@@ -36,9 +37,7 @@ class Scaler:
     ) -> None:
         self._targets, self._writer, self._events, self._clock, self._on_done = targets, writer, events, clock, on_done
 
-    def write(self, now: float, policy: Tracked, seen: Scalable, decision: Decision) -> None:
-        if policy.writing or now < policy.write_after:
-            return
+    def write(self, policy: Tracked, seen: Scalable, decision: Decision) -> None:
         policy.writing, policy.asked = True, decision.replicas
         adding = decision.replicas > seen.replicas
         self._writer.submit(
@@ -82,9 +81,10 @@ class Scaler:
     def _failed(self, policy: Tracked, decision: Decision, error: CallError | None) -> None:
         policy.write_failures += 1
         if error is None:
-            # The workload changed first. The watch is about to say how, and then the write may go at once.
-            self._targets.doubt(policy.target)
-            policy.write_after = self._clock.now() + (0.0 if policy.write_failures == 1 else 0.5)
+            # The workload changed first. As a rule the watch has already said how, and the next write may go at once.
+            if policy.write_failures > 1:
+                self._targets.doubt(policy.target)
+                policy.write_after = self._clock.now() + _AFTER_CONFLICT_SECONDS
             return
         pause = backoff(policy.write_failures, first=0.5, longest=2.0 if passing(error) else 8.0)
         policy.write_after = self._clock.now() + max(pause, min(error.retry_after or 0, 30))

@@ -26,7 +26,7 @@ _LOOKS_A_PASS = 100
 _LOOKS_FOR_EACH_REFRESH = 10
 _REFRESH_GAP_SECONDS = 1.5
 _RETRY_SECONDS = 1.0
-_REFUSED_RETRY_SECONDS = 15.0
+_REFUSED_RETRY_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Statuses(Generic[Status]):
         self._unsent: dict[Key, float] = {}
         self._sent_at: dict[Key, float] = {}
         self._paused_until = 0.0
-        self._refusal = ""
+        self._refused_in: set[str] = set()
 
     def changed(self, key: Key) -> None:
         """There may be news."""
@@ -101,7 +101,7 @@ class Statuses(Generic[Status]):
 
     def refresh(self, now: float) -> None:
         """Spend one second's budget, on the statuses that have waited longest."""
-        self._changed |= {key: None for key, due in self._unsent.items() if due <= now}
+        self._moved |= {key: None for key, due in self._unsent.items() if due <= now}
         self._sent_at = {key: time for key, time in self._sent_at.items() if now - time < _REFRESH_GAP_SECONDS}
         if now < self._paused_until or (self._writer and self._writer.waiting(Priority.STATUS)):
             return
@@ -145,13 +145,17 @@ class Statuses(Generic[Status]):
 
     def _sent(self, now: float, key: Key, result: Json | CallError) -> None:
         if not isinstance(result, CallError):
+            self._refused_in.discard(key[0])
             return
-        gone = isinstance(result, ApiError) and (result.status == 404 or result.failed_test)
-        self._unsent[key] = now + (_RETRY_SECONDS if passing(result) or gone else _REFUSED_RETRY_SECONDS)
         if passing(result):
-            self._paused_until = now + _RETRY_SECONDS
-        elif not gone and self._refusal != key[0]:
-            self._refusal = key[0]
+            self._unsent[key], self._paused_until = now, now + _RETRY_SECONDS
+            self.changed(key)
+            return
+        # It is tried again within the budget, since a missing right refuses a whole fleet's worth.
+        self._unsent[key] = now + _REFUSED_RETRY_SECONDS
+        gone = isinstance(result, ApiError) and (result.status == 404 or result.failed_test)
+        if not gone and key[0] not in self._refused_in:
+            self._refused_in.add(key[0])
             kind = self._reporting.kind.plural
             log.warning("cannot write status", kind=kind, namespace=key[0], name=key[1], error=str(result))
 

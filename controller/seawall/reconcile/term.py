@@ -17,13 +17,13 @@ from seawall.kube.scale import Scalable, Unusable
 from seawall.prometheus import client as prometheus
 from seawall.prometheus.history import HistoryFetcher
 from seawall.prometheus.poller import Poller
-from seawall.reconcile import policy_status
 from seawall.reconcile.bulkheads import Bulkheads
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.cluster import Changes, Cluster
 from seawall.reconcile.conditions import Problem
 from seawall.reconcile.events import Events
 from seawall.reconcile.flags import Flags
+from seawall.reconcile.interlocks import Interlocks
 from seawall.reconcile.nudges import Nudges
 from seawall.reconcile.observer import Observer
 from seawall.reconcile.policy_reports import PolicyReports
@@ -33,7 +33,7 @@ from seawall.reconcile.writer import Writer
 
 log = structlog.get_logger()
 
-_WAIT_FOR_FELLOWS_SECONDS = 15.0
+_AFTER_FAULT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class Term:
         self._observer = Observer(cluster, self._poller, self.bulkheads.has)
         self._reports = PolicyReports(self.policies, cluster, self._fleet, self._flags, self._events, reporter, clock)
         self._statuses = self._reports.statuses
+        self._interlocks = Interlocks(self.policies, cluster, self.bulkheads, self._statuses)
         self._poller.start()
         self._history.start()
 
@@ -87,11 +88,14 @@ class Term:
 
         self._take_in(now, changes)
         for key, decision in self._fleet.step(now, self._observe(now)).items():
-            if key in self.policies:
+            try:
                 self._apply(now, self.policies[key], decision)
+            except Exception as error:
+                self._give_up(now, key, error)
 
         if tick:
-            self._note_faults()
+            for key, fault in self._fleet.faults.items():
+                self._reports.fault(key, fault)
             self._let_go_of_pods()
             self._reports.refresh(now)
             self.bulkheads.refresh(now)
@@ -101,6 +105,8 @@ class Term:
     def wind_down(self) -> bool:
         """Decide nothing more, but send what a successor needs to know. Gives whether that is done."""
         self.writer.collect()
+        while self._stirred:
+            self._statuses.changed(self._stirred.pop())
         self._flush(self._clock.now())
         return self.writer.idle and self._statuses.settled
 
@@ -121,7 +127,14 @@ class Term:
     def _take_in(self, now: float, changes: Changes) -> None:
         self._stirred |= changes.surroundings | changes.specs | self.bulkheads.update(now, changes.bulkheads)
         for key in changes.specs:
-            self._take_in_policy(now, key)
+            try:
+                self._take_in_policy(now, key)
+            except Exception as error:
+                if key in self.policies:
+                    self._stop_deciding(self.policies[key])
+                self._give_up(now, key, error)
+        if changes.quotas:
+            self._stirred.update(p.key for p in self.policies.values() if p.short_since and p.key[0] in changes.quotas)
         for key in changes.statuses:
             self._statuses.echoed(key)
         for key in changes.config_maps:
@@ -168,8 +181,11 @@ class Term:
         for key in self._poller.drain() - self._stirred:
             # While a write is under way the count is in doubt, and the core must not be told a wrong one.
             if (policy := self.policies.get(key)) and policy.observation and not policy.writing:
-                policy.observation = observations[key] = self._observer.reread(policy, policy.observation)
-        for key in self._granted:
+                try:
+                    policy.observation = observations[key] = self._observer.reread(policy, policy.observation)
+                except Exception as error:
+                    self._give_up(now, key, error)
+        for key in self._granted:  # The room that a write is about to fill must not be given to another member.
             if (policy := self.policies.get(key)) and policy.observation and policy.writing:
                 seen = policy.observation.workload
                 growing = replace(seen, pods=max(seen.pods, policy.asked or 0))
@@ -179,10 +195,11 @@ class Term:
         self._stirred.clear()
         for policy in stirred:
             self._scaler.withdraw(policy)
-            if not policy.writing:
-                observations.pop(policy.key, None)
-                if observation := self._survey(now, policy):
+            try:
+                if not policy.writing and (observation := self._survey(now, policy)):
                     policy.observation = observations[policy.key] = observation
+            except Exception as error:
+                self._give_up(now, policy.key, error)
         return observations
 
     def _survey(self, now: float, policy: Tracked) -> Observation | None:
@@ -204,7 +221,7 @@ class Term:
             return self._observer.survey(now, wall, policy, workload)
         if policy.problem:
             # Pods that mount the ConfigMap cannot start without it, so it must not wait for the workload.
-            self._publish_flags(policy, None)
+            self._flags.follow(policy, None)
         return None
 
     def _apply(self, now: float, policy: Tracked, decision: Decision) -> None:
@@ -215,56 +232,24 @@ class Term:
         if decision.replicas == decision.current:
             policy.write_problem, policy.write_failures = None, 0
         elif decision.acts:
-            if self._may_scale(now, policy, decision):
-                self._scaler.write(now, policy, policy.workload, decision)
+            if self._interlocks.allow(now, policy, decision):
+                self._scaler.write(policy, policy.workload, decision)
                 if self.bulkheads.has(key):
                     self._granted.add(key)
         elif self._dry_run or not policy.active:
             log_change("would scale", policy, decision)
         if decision.flags or not before:
-            self._publish_flags(policy, decision)
+            self._flags.follow(policy, decision.flags)
         self.bulkheads.stir(key)
+        self._reports.decided(policy, decision, before)
 
-        gist = policy_status.gist(policy, decision)
-        if gist != policy.gist or not before:
-            policy.gist = gist
-            self._statuses.changed(key)
-        elif decision.cause is not before.cause:
-            self._statuses.moved(key)
-        else:
-            self._statuses.drifted(key)
-
-    def _may_scale(self, now: float, policy: Tracked, decision: Decision) -> bool:
-        """Whether what the decision was made from can be trusted. If not, the core asks again in a second."""
-        if policy.writing:
-            return False
-        if decision.replicas > decision.current:
-            return all(self._counted(now, fellow) for fellow in self.bulkheads.fellows(policy.key))
-        # Without the stored state, a successor would take a workload at 0 for one that someone parked.
-        remembered = decision.replicas > 0 or self._statuses.stored(policy.key).state == policy.state
-        return remembered and self._cluster.current(policy.key)
-
-    def _counted(self, now: float, member: Key) -> bool:
-        """Whether a Bulkhead knows how much of its room this member uses."""
-        policy = self.policies.get(member)
-        if not policy or now > policy.since + _WAIT_FOR_FELLOWS_SECONDS:
-            return True
-        return self._cluster.targets.get(policy.target) is not None and not self._cluster.pods.loading(member)
-
-    def _publish_flags(self, policy: Tracked, decision: Decision | None) -> None:
-        spec = policy.spec
-        values = decision.flags if decision else spec.normal_flags if spec else {}
-        if spec and values and policy.active and not self._cluster.rival(policy.key):
-            self._flags.publish(policy.key, spec, values)
-        else:
-            self._flags.release(policy.key)
-
-    def _note_faults(self) -> None:
-        for key, fault in self._fleet.faults.items():
-            problem = Problem("InternalError", f"holding the count, because deciding failed: {fault}")
-            if (policy := self.policies.get(key)) and policy.problem != problem:
-                policy.problem, policy.decision = problem, None
-                self._statuses.changed(key)
+    def _give_up(self, now: float, key: Key, error: Exception) -> None:
+        """A bug that one policy meets must not stop the others."""
+        log.exception("handling a policy failed unexpectedly", namespace=key[0], policy=key[1])
+        self._reports.fault(key, f"{type(error).__name__}: {error}")
+        if policy := self.policies.get(key):
+            policy.observation = None
+            self._observer.alarm(key, now + _AFTER_FAULT_SECONDS)
 
     def _let_go_of_pods(self) -> None:
         """A deleted policy's pods are followed until they have been told that its flags are back to normal."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from seawall.api.policy import PolicySpec
 from seawall.api.status import Change
-from seawall.decision.inputs import Key, Observation
+from seawall.decision.inputs import NOT_READ, Key, Observation
 from seawall.decision.outcome import Decision
 from seawall.kube.scale import Scalable, Target
 from seawall.reconcile.conditions import Problem
@@ -56,3 +56,17 @@ class Tracked:
     @property
     def active(self) -> bool:
         return self.spec is not None and self.spec.mode == "Active"
+
+    @property
+    def breakers_unread(self) -> bool:
+        return (
+            any(breaker.problem.endswith(NOT_READ.problem) for breaker in self.observation.breakers)
+            if self.observation
+            else False
+        )
+
+    @property
+    def unread(self) -> bool:
+        """Whether some query has yet to get its first answer, good or bad."""
+        signals = self.observation.signals if self.observation else ()
+        return self.breakers_unread or any(signal.load is NOT_READ or signal.arrivals is NOT_READ for signal in signals)
