@@ -64,6 +64,9 @@ def _doubts(outcome: Outcome, world: World) -> Iterator[str]:
     if outcome.figures.peak_replicas <= service.spec.min_replicas < service.spec.max_replicas:
         peak = amount(max(service.lead.load.values) * service.lead.scale)
         yield f"The count never left minReplicas: the load peaks at {peak} {service.lead.kind}."
+    target = service.lead_signal.source.target_per_replica
+    if target and service.lead.kind is not Kind.QUEUE and target > service.lead.capacity:
+        yield f"The target of {amount(target)} is more than a replica can serve, so replicas are overloaded by design."
     for signal in service.spec.signals:
         query = signal.source.query if service.demands[signal.name].kind is Kind.REQUESTS else signal.arrival_rate_query
         if query and "[" in query and rate_range(query) < 2 * world.scrape_interval:

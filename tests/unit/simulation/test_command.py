@@ -54,6 +54,13 @@ def test_markdown_is_a_comment_with_a_table(seawall, spike):
     assert "❌ at most 1% unserved: got 10.7%" in comment
 
 
+@pytest.mark.parametrize("load", [0, 800, 1e12])
+def test_a_trace_of_plain_seconds_is_shown_without_dates(seawall, files, load):
+    trace = files.text("plain.csv", f"seconds,load\n0,{load}\n600,0\n1200,{load}\n")
+    result = seawall("simulate", files.policy(rate()), "--trace", trace, "--compare", "hpa,kpa", "--report", "out.html")
+    assert "It runs for 30m." in result.words
+
+
 def test_capacity_decides_what_is_unserved(seawall, spike):
     assert seawall("simulate", *spike, "--capacity-per-replica", 1600, "-o", "json").contender()["unserved"] == 0
 
@@ -89,6 +96,7 @@ def test_a_trace_can_be_for_any_signal_of_any_policy(seawall, files):
     ("load", "options", "note"),
     [
         ([9000] * 20, (), "maxReplicas kept the count under what load asked for, for 20m"),
+        ([800] * 5, ("--capacity-per-replica", 50), "The target of 80 is more than a replica can serve"),
         ([1, 2, 3], (), "The count never left minReplicas"),
         ([800] * 5, ("--scrape-interval", "1m"), "is under two scrape intervals"),
         ([800, 800, None, 800], (), "missing data"),

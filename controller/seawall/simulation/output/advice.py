@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from seawall.api.durations import format_duration
 from seawall.files.documents import Document, FieldPath, field_name
-from seawall.simulation.assumptions import assumptions
+from seawall.simulation.assumptions import assumptions, cautions
 from seawall.simulation.output import markdown
 from seawall.simulation.output.data import figures_json
 from seawall.simulation.output.digest import Table, against
@@ -29,8 +29,9 @@ def show_advice(advice: Advice, source: str, document: Document, output: str) ->
     first, last = format_duration(advice.split), format_duration(round(world.duration - advice.split))
     parts = f"Fitted on the first {first}, and checked on the last {last}."
     diff, assumed = list(_diff(advice, document)), assumptions([advice.as_it_is])
+    notes = [*world.notes, *cautions(advice.as_it_is)]
     if output == "json":
-        echo(json.dumps(_as_json(advice, document) | {"notes": world.notes, "assumptions": assumed}, indent=2))
+        echo(json.dumps(_as_json(advice, document) | {"notes": notes, "assumptions": assumed}, indent=2))
     elif output == "markdown":
         blocks = [
             f"### Seawall: {markdown.text(title)}",
@@ -38,7 +39,7 @@ def show_advice(advice: Advice, source: str, document: Document, output: str) ->
             diff and markdown.fenced(diff, "diff"),
             parts,
             markdown.table(_table(advice)),
-            markdown.bullets(world.notes),
+            markdown.bullets(notes),
             markdown.folded("Assumed", markdown.bullets(assumed)),
         ]
         echo("\n\n".join(filter(None, blocks)))
@@ -48,7 +49,7 @@ def show_advice(advice: Advice, source: str, document: Document, output: str) ->
         page.paragraph(parts)
         page.line()
         page.table(_table(advice))
-        page.bullets("Worth knowing", world.notes, "yellow")
+        page.bullets("Worth knowing", notes, "yellow")
         page.bullets("Assumed", assumed, "dim")
         page.line()
         page.paragraph(_verdict(advice), "bold green" if advice.holds else "bold red")

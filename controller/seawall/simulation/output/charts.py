@@ -108,7 +108,7 @@ class _Painter:
             "height": total + 60,
             "margin": {"l": 50, "r": 10, "t": 20, "b": 40},
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1f2328"},
-            "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1 - gap / total, "yanchor": "bottom"},
+            "legend": {"orientation": "h", "x": 0, "y": 1 - gap / 2 / total, "yanchor": "bottom"},
             "hovermode": "closest",
             "hoverlabel": {"align": "left", "namelength": -1},
             "xaxis": time_axis | {"anchor": f"y{len(panels)}", "gridcolor": _GRID, "zeroline": False},

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from seawall.errors import InputError
+from seawall.files.sources import STDIN
 from seawall.simulation.output.data import as_json, write_timeline
 from seawall.simulation.output.markdown import as_markdown
 from seawall.simulation.output.report import write_report
@@ -17,6 +18,8 @@ def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[
     """Before a long run, and so that a slip of the hand does not destroy a policy or a trace."""
     taken = {Path(path).resolve() for path in inputs if path}
     for path in filter(None, destinations):
+        if str(path) == STDIN:
+            raise InputError("the timeline and the report go to files, since the summary is printed; name one")
         if path.resolve() in taken:
             raise InputError("is also read or written by this command; choose another name", source=str(path))
         if path.is_dir() or not path.parent.is_dir():

@@ -20,7 +20,7 @@ def progress_bar(doing: str) -> Iterator[Progress]:
 
     def advance(share: float) -> None:
         bar.update(task, completed=share)
-        if console.is_terminal and monotonic() - began > _PATIENCE_SECONDS:
+        if console.file.isatty() and monotonic() - began > _PATIENCE_SECONDS:
             bar.start()
 
     try:

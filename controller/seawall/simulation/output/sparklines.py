@@ -5,7 +5,7 @@ from math import ceil
 from typing import Literal, NamedTuple
 
 from seawall.simulation.output.digest import when
-from seawall.simulation.steps import slices
+from seawall.simulation.steps import Steps, slices
 from seawall.simulation.study import Study
 from seawall.simulation.wording import amount
 
@@ -21,7 +21,7 @@ class Line(NamedTuple):
 
 
 def sparklines(study: Study, index: int, width: int) -> Iterator[Line]:
-    """Each block is the highest value in its slice of time. All contenders are drawn to one scale."""
+    """A block is the highest value in its slice of time, or for pods the mean. Contenders share one scale."""
     end = study.world.duration
 
     def draw(seconds: Sequence[float], values: Sequence[float | None], top: float) -> str:
@@ -29,7 +29,7 @@ def sparklines(study: Study, index: int, width: int) -> Iterator[Line]:
             max((value for value in values[rows.start : rows.stop] if value is not None), default=None)
             for rows in slices(seconds, end, width)
         )
-        return "".join(_NO_DATA if peak is None else _BLOCKS[ceil(round(8 * peak / (top or 1), 6))] for peak in peaks)
+        return "".join(_NO_DATA if peak is None else _block(peak, top) for peak in peaks)
 
     lead = study.world.services[index].lead
     trace, peak = lead.load.trace, max(lead.load.values)
@@ -40,7 +40,12 @@ def sparklines(study: Study, index: int, width: int) -> Iterator[Line]:
     deepest = max(max(history.backlog.values) if history.backlog else 0 for history in histories)
     for run, history in zip(study.runs, histories, strict=True):
         pods = history.pods
-        yield Line("replicas", run.contender, draw(pods.seconds, pods.values, most), f"{_range(pods.values)} pods")
+        yield Line(
+            "replicas",
+            run.contender,
+            "".join(_block(mean, most) for mean in _means(pods, end, width)),
+            f"{_range(pods.values)} pods",
+        )
         for label, steps, top in (("unserved", history.unserved, worst), ("backlog", history.backlog, deepest)):
             if steps and (highest := max(steps.values)):
                 yield Line("harm", f"  {label}", draw(steps.seconds, steps.values, top), f"up to {amount(highest)}")
@@ -50,6 +55,18 @@ def sparklines(study: Study, index: int, width: int) -> Iterator[Line]:
         yield Line("incident", "breaker", drawing.replace(_BLOCKS[-1], "━"), "open")
     first, last = when(study, 0), when(study, end)
     yield Line("axis", "", first + last.rjust(width - len(first)))
+
+
+def _block(value: float, top: float) -> str:
+    return _BLOCKS[ceil(round(8 * value / (top or 1), 6))]
+
+
+def _means(steps: Steps[int], end: float, count: int) -> Iterator[float]:
+    """A peak would hide a dip, and for pods the dips are what loses requests."""
+    edges, length = [*steps.seconds, end], end / count
+    for index, rows in enumerate(slices(steps.seconds, end, count)):
+        start, stop = index * length, (index + 1) * length
+        yield sum(steps.values[row] * (min(edges[row + 1], stop) - max(edges[row], start)) for row in rows) / length
 
 
 def _range(values: Sequence[float]) -> str:

@@ -121,7 +121,7 @@ class _Builder:
         shape = Shape(points, duration=duration, repeat_every=workload.repeat_every, noise=workload.noise)
         self._rows += shape.rows
         if self._rows > MAX_ROWS:
-            cause = f"the loads change more than the limit of {MAX_ROWS:,} times; shorten the scenario"
+            cause = f"the loads change more than the limit of {MAX_ROWS:,} times; simulate less time or fewer policies"
             raise self._document.error((*path, "load"), cause)
         return Load(shape.trace(name, self._scenario.start))
 

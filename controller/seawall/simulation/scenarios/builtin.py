@@ -107,7 +107,7 @@ class _Cast:
         flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
         self.note(
             flagged,
-            "flags switch, but get no credit for saving requests. A scenario file can give it: shedWhenDegraded.",
+            "flags switch, but save no requests unless a scenario file sets shedWhenDegraded.",
         )
         return [
             {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}
@@ -122,7 +122,7 @@ def _flash_crowd(cast: _Cast) -> Yaml:
         peak = min(20 * calm, max(subject.usual(0.8), min(subject.room, 2 * calm)))
         workloads.append(subject.workload(("0s", calm), ("5m", peak), ("20m", calm, "10m")))
     return {
-        "description": "At 5m a crowd arrives all at once, as after a push message. It leaves between 20m and 30m.",
+        "description": "At 5m a crowd arrives at once, as after a push message. It leaves from 20m to 30m.",
         "duration": "45m",
         "workloads": workloads,
     }
@@ -148,7 +148,7 @@ def _queue_burst(cast: _Cast) -> Yaml:
         workloads.append(subject.workload(("0s", usual), ("10m", 4 * usual), ("12m", usual), on=Kind.QUEUE))
     cast.note(
         [subject for subject in cast.subjects if not subject.has(Kind.QUEUE)],
-        "there is no queueDepth signal, so the burst comes as direct load, and what finds no room is lost instead of waiting.",
+        "there is no queueDepth signal, so the burst comes as direct load, and what finds no room is lost.",
     )
     return {
         "description": "Messages arrive steadily. At 10m a batch job sends four times as many, for two minutes.",
@@ -238,8 +238,8 @@ def _noisy_neighbour(cast: _Cast) -> Yaml:
         share(subject.usual(0.4) * 3 // 2 + 1, [(subject, Member(policy=subject.key[1]))], ())
     cast.note(
         cast.loners,
-        "the policy is in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. To see it protected, "
-        "add a Bulkhead that gives it a guarantee, and run this again.",
+        "the policy is in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. "
+        "To see it protected, add a Bulkhead that gives it a guarantee, and run this again.",
     )
     return {
         "description": "Workloads share a ResourceQuota. At 5m batch work takes most of it. At 10m the load of the "
