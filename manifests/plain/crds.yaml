@@ -60,7 +60,6 @@ spec:
       type: string
       jsonPath: .status.conditions[?(@.type=="BreakerOpen")].status
       description: Whether a dependency is failing.
-      priority: 1
     - name: Limit
       type: string
       jsonPath: .status.limit

@@ -32,7 +32,7 @@ _POLICY_COLUMNS = [
     _column("Desired", "integer", ".status.desiredReplicas", "The count that Seawall wants."),
     _condition("Ready", "Whether the configuration works."),
     _condition("MetricsAvailable", "Whether every signal has data.", wide=True),
-    _condition("BreakerOpen", "Whether a dependency is failing.", wide=True),
+    _condition("BreakerOpen", "Whether a dependency is failing."),
     _column("Limit", "string", ".status.limit", "The limit that binds.", wide=True),
     # A date column shows an age, which for a time to come is "<invalid>".
     _column("Next-Scale-In", "string", ".status.nextScaleIn.time", "When the count will next fall."),

@@ -25,12 +25,16 @@ def find_files(paths: Iterable[str | Path]) -> list[str]:
 
 
 def _files_below(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             file = Path(parent, name)
             if name.lower().endswith(_SUFFIXES) and not name.startswith(".") and file.is_file():
                 yield str(file)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"cannot be read: {error.strerror}", source=str(error.filename))
 
 
 def source_name(path: str | Path) -> str:
