@@ -19,7 +19,9 @@ MAX_OPERATORS = 256
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_536_000}
 _DURATION = re.compile(r"(\d+)(ms|[smhdwy])")
-_DURATION_ARITHMETIC = re.compile(r"[-+*/%^(),\s]+|step|range|min_of|max_of|min|max", re.IGNORECASE)
+_DURATION_ARITHMETIC = re.compile(r"[-+*/%^(),\s]+|\b(?:step|range|min_of|max_of|min|max)\b", re.IGNORECASE)
+# Prometheus 2 takes any letter after a duration and a space for a subquery's colon.
+_COLON = re.compile(r":|(?<=[smhdwy])\s+[a-zA-Z_]")
 _OPERATORS = frozenset({*"+-*/%^<>", "==", "!=", "<=", ">=", "</", ">/", "and", "or", "unless", "atan2"})
 # What some version of Prometheus has and the parser lacks, each with a stand-in of the same type.
 _STAND_INS = {
@@ -64,10 +66,10 @@ def seconds(number: str) -> float:
 
 def range_seconds(token: Token) -> float:
     """The length of a range or subquery. Where that is written as arithmetic, its longest term."""
-    length, _, step = token.text[1:-1].partition(":")
+    length, *step = _COLON.split(token.text[1:-1], maxsplit=1)
     if not length.strip():
         raise QueryError(f"{token.text} needs a duration, such as [5m]")
-    _longest_term(step)
+    _longest_term("".join(step))
     return _longest_term(length)
 
 
@@ -123,7 +125,7 @@ def _stand_in(token: Token, index: int) -> str:
             return f"{token.name} ({', '.join(map(label_in_tree, token.labels))})"
         case Kind.RANGE:
             range_seconds(token)
-            return "[1m:]" if ":" in token.text else "[1m]"
+            return "[1m:]" if _COLON.search(token.text) else "[1m]"
         case Kind.STRING:
             unquote(token.text)
             return '"text"'

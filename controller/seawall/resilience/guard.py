@@ -86,7 +86,7 @@ class Guard:
             reraise=True,
         )
         try:
-            result = retrying(self._attempt, function)
+            result: T = retrying(self._attempt, function)
         except CallError as error:
             if error.transient:
                 self._last_failure = str(error)

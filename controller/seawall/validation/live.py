@@ -92,9 +92,9 @@ def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path)
         yield LiveFinding(path, f"its series have no {label} label: set podLabel, or scope: AllSeries")
     if unknown := [item.value for item in series if source.state_of(item) is BreakerState.UNKNOWN]:
         yield LiveFinding(path, f"the value {unknown[0]:g} stands for no known state", error=False)
-    if breaker.custom and (query := breaker.custom.calls_query):
-        yield from _check_rate(query, (*path, "callsQuery"))
-        yield from _check_reading(_read(client, query, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown")
+    if breaker.custom and (calls := breaker.custom.calls_query):
+        yield from _check_rate(calls, (*path, "callsQuery"))
+        yield from _check_reading(_read(client, calls, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown")
 
 
 def _check_rate(query: str, path: Path) -> Iterator[LiveFinding]:
