@@ -163,8 +163,11 @@ def _load_credentials(kubeconfig: Path | None, context: str | None) -> tuple[Any
             return configuration, _POD_NAMESPACE_FILE.read_text().strip()
         if not any(Path(part).expanduser().is_file() for part in source.split(os.pathsep)):
             raise InputError("no such kubeconfig file; give one with --kubeconfig or KUBECONFIG", source=source)
-        merged = config.kube_config.KubeConfigMerger(source).config
-        loader = config.kube_config.KubeConfigLoader(merged, active_context=context, config_base_path=None)
+        merger = config.kube_config.KubeConfigMerger(source)
+        # Of several files, kubectl takes the first one's current context. The library would take the last one's.
+        current = filter(None, (file.get("current-context") for file in merger.config_files.values()))
+        chosen = context or next(current, None)
+        loader = config.kube_config.KubeConfigLoader(merger.config, active_context=chosen, config_base_path=None)
         loader.load_and_set(configuration)
         return configuration, loader.current_context["context"].get("namespace") or "default"
     except yaml.MarkedYAMLError as error:
