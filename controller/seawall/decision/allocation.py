@@ -59,11 +59,13 @@ def _claim(
     count, pods = workload.replicas, workload.pods
     if proposal is None or proposal.cause in (Cause.PARKED, Cause.PAUSED) or not (proposal.acts or pretend):
         return Claim(member, count, count, count, count, pods)
-    if not proposal.acts:
-        count, pods = proposal.current, 0
+    floor = scaler.spec.min_replicas
+    before = None if scaler.before_incident is None else min(proposal.current, scaler.before_incident)
+    if pretend:
+        # Nobody will make room for an observer, so it is shown its share as if all room were free.
+        return Claim(member, floor, proposal.replicas, floor, floor, floor, before)
     granted = max(count, last.replicas) if last and last.acts and last.current == count else count
-    before = None if scaler.before_incident is None else min(count, scaler.before_incident)
-    return Claim(member, scaler.spec.min_replicas, proposal.replicas, count, granted, pods, before)
+    return Claim(member, floor, proposal.replicas, count, granted, pods, before)
 
 
 def _limits(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key, tuple[int, Phrase]]:

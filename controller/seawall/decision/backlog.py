@@ -6,6 +6,8 @@ from seawall.decision.inputs import Reading
 
 _SHORTEST_SPAN = 5.0
 """Brokers refresh their statistics about this often, so growth over a shorter time is noise."""
+_NOISY_SPAN = 40.0
+"""A change no larger than the resting depth may be noise too, until it has been measured over this long."""
 _RESTING_SAMPLES = 41
 _MOST_RESTING_SECONDS = 10.0
 
@@ -20,6 +22,8 @@ class Backlog:
         """The mean ready count between them."""
         self.measured = False
         """There have been two samples since the last gap."""
+        self.doubled = False
+        """The last sample was more than twice the one before."""
         self.resting = 0.0
         """Up to this depth the queue counts as empty: messages in flight and uncommitted offsets never go."""
         self._throughput = throughput
@@ -45,6 +49,9 @@ class Backlog:
             span = max(reading.period, _SHORTEST_SPAN)
             if elapsed < (_SHORTEST_SPAN - 0.5 if change else span if depth == 0 else 1.5 * span):
                 return False
+            if 0 < abs(change) <= self.resting and elapsed < _NOISY_SPAN:
+                return False
+            self.doubled = change > self._last[1]
             self.serving = (self._ready_seconds + ready * (now - self._ready_since)) / elapsed
             self.growth, self.measured = change / max(elapsed, reading.period), True
         self._last, self._ready_since, self._ready_seconds = (now, depth), now, 0.0

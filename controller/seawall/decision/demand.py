@@ -84,7 +84,7 @@ class Demand:
             choice = min(count, slump[0]), slump[1], slump[2]
         return choice, replicas_for(value + forecast.slack, forecast.per_replica) if forecast.slack else 0
 
-    def ask(self, now: float, reading: SignalReading, workload: Workload, window: float) -> Ask:
+    def ask(self, now: float, reading: SignalReading, workload: Workload, window: float, startup: float) -> Ask:
         sight, name = self._load, self.signal.name
         value = sight.see(now, reading.load)
         self.doubt, self.wake = sight.doubt, sight.wake
@@ -97,7 +97,7 @@ class Demand:
         if value is None:
             return self._blind(now, arrivals)
         if self._queue:
-            replicas, cause, working = self._queue.size(now, value, arrivals, reading.load, workload, window)
+            replicas, cause, working = self._queue.size(now, value, arrivals, reading.load, workload, window, startup)
         else:
             replicas, cause = replicas_for(value, self._target), Cause.DEMAND
             working = Phrase(self._template, name, value, self._target, replicas)

@@ -14,9 +14,10 @@ _LEAD_UNOBSERVED = 300.0
 
 def _fires(cron: str, zone: str, wall: float, *, reverse: bool = False) -> float:
     """The first firing after `wall`, or in reverse the last one up to it."""
-    origin = datetime.fromtimestamp(floor(wall) + reverse, ZoneInfo(zone))
-    found = next(CronSim(cron, origin, reverse=reverse), None)
-    return found.timestamp() if found else -inf if reverse else inf
+    # The search starts outside any hour that daylight saving repeats, in which local times are not in order.
+    origin = datetime.fromtimestamp(floor(wall) + (7200 if reverse else -7200), ZoneInfo(zone))
+    firings = (firing.timestamp() for firing in CronSim(cron, origin, reverse=reverse))
+    return next((firing for firing in firings if (firing <= wall) == reverse), -inf if reverse else inf)
 
 
 def _end(schedule: Schedule, start: float) -> float:
@@ -40,6 +41,8 @@ class Timetable:
         self._schedules = sorted(schedules, key=lambda schedule: -schedule.min_replicas)
         self._occurrences: list[tuple[float, float]] = []
         self._valid_from, self._valid_until = inf, -inf
+        self._lead = 0.0
+        self._early = False
 
     def in_force(self, wall: float, startup: float | None) -> tuple[Schedule | None, float]:
         """The highest floor that holds now or is about to, and the seconds until that may change."""
@@ -48,9 +51,12 @@ class Timetable:
             self._valid_from, self._valid_until = wall, min(end for _, end in self._occurrences)
         # Many pods at once start more slowly than the few that were timed.
         lead = _LEAD_UNOBSERVED if startup is None else 1.5 * startup + 15
-        change = self._valid_until
+        # The pods started for an event are timed too, and a shorter lead must not call the event off again.
+        self._lead = lead = max(lead, self._lead) if self._early else lead
+        change, self._early = self._valid_until, False
         for schedule, (start, _) in zip(self._schedules, self._occurrences, strict=True):
             if start - lead <= wall:
+                self._early = wall < start
                 return schedule, change - wall
             change = min(change, start - lead)
         return None, change - wall

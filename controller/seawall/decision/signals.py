@@ -60,7 +60,7 @@ class Signals:
         highest = traffic = _NOTHING
         doubt, wake, keep, period = None, inf, 0, 0.0
         for demand, reading in zip(self._demands, seen.signals, strict=True):
-            ask = demand.ask(now, reading, seen.workload, self._window)
+            ask = demand.ask(now, reading, seen.workload, self._window, startup)
             asks.append(ask)
             choice = _NOTHING
             if ask.replicas is not None:

@@ -1,0 +1,84 @@
+from seawall.decision.outcome import Cause
+from tests.unit.decision.timeline import QUEUE, Timeline, spec
+
+MEASURED = {"name": "jobs", "queueDepth": QUEUE["queueDepth"] | {"arrivalRateQuery": "arrivals"}}
+
+
+class Broker:
+    """Arrivals less what ready replicas complete. Replicas are ready 30 s after they are asked for."""
+
+    def __init__(self, signal, replicas, *, in_flight=lambda second: 0):
+        self.t = Timeline(spec(signal), replicas)
+        self.depth, self.counts, self._in_flight = 0.0, [replicas] * 30, in_flight
+
+    def run(self, seconds, arrivals, *, throughput=10, most=1e9):
+        """Gives the count at each second."""
+        for _ in range(seconds):
+            ready = self.t.app.facts["ready"] = min(self.counts[-30:])
+            self.depth = max(0.0, self.depth + arrivals - min(most, ready * throughput))
+            self.counts.append(self.t.run(jobs=self.depth + self._in_flight(self.t.second), arrivals=arrivals))
+        return self.counts[-seconds:]
+
+
+def test_sizes_for_arrivals_plus_draining_the_backlog():
+    t = Timeline(spec(MEASURED), 2, jobs=6000, arrivals=200)
+    assert t.run() == 25
+    assert t.decision.reason == "jobs: (200 arrivals/s + 6000 messages / 2m) / 10 per replica = 25"
+
+
+def test_a_target_for_depth_is_taken_literally():
+    assert Timeline(spec({"name": "jobs", "queueDepth": {"query": "q", "targetPerReplica": 5}}), 2, jobs=51).run() == 11
+
+
+def test_infers_arrivals_from_the_depth_and_drains_in_time():
+    broker = Broker(QUEUE, 2)
+    broker.run(30, 10)
+    assert 20 <= broker.run(15, 200)[-1] <= 32
+    broker.run(150, 200)
+    assert broker.depth == 0
+
+
+def test_steady_arrivals_settle():
+    broker = Broker(QUEUE, 2)
+    broker.run(3600, 200)
+    assert set(broker.run(7200, 200)) <= {19, 20, 21}
+
+
+def test_a_dumped_batch_is_not_taken_for_a_rate():
+    broker = Broker(QUEUE, 2)
+    broker.run(30, 0)
+    broker.depth = 12_000
+    assert max(broker.run(300, 0)) <= 15
+    assert broker.depth == 0
+
+
+def test_uncommitted_offsets_are_not_a_backlog():
+    broker = Broker(QUEUE, 30, in_flight=lambda second: 200 * (second * 0.37 % 5))
+    counts = broker.run(5400, 200)
+    assert set(counts[-3600:]) <= set(range(18, 29))
+
+
+def test_an_empty_queue_comes_down_to_the_floor():
+    assert Broker(QUEUE, 40).run(1500, 0)[-1] == 2
+
+
+def test_stalled_consumers_do_not_run_the_count_up_and_it_says_so():
+    for signal in (QUEUE, MEASURED):
+        broker = Broker(signal, 20)
+        broker.run(60, 200)
+        assert max(broker.run(7200, 200, throughput=0)) <= 70
+        assert broker.t.decision.cause is Cause.STALLED and broker.t.decision.limited
+        broker.run(3600, 200)
+        assert broker.depth < 1000
+
+
+def test_a_saturated_dependency_is_a_stall_too():
+    assert max(Broker(QUEUE, 10).run(3600, 200, most=100)) <= 45
+
+
+def test_arrivals_that_keep_rising_are_not_a_stall():
+    broker = Broker(QUEUE, 5)
+    for step in range(60):
+        broker.run(10, 50 + 10 * step)
+    broker.run(300, 640)
+    assert broker.depth < 1000
