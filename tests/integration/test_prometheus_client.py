@@ -66,7 +66,7 @@ def test_answers_that_are_no_answers(client, prometheus_proxy):
     prometheus_proxy.html()
     assert "sign-in page" in str(failure(client))
     prometheus_proxy.flood(series=50_000)
-    assert "larger than 4 MiB" in str(failure(client))
+    assert "larger than 4,096 KiB" in str(failure(client))
     prometheus_proxy.hang()
     assert failure(client, timeout=0.2).fault is Fault.TIMEOUT
     prometheus_proxy.heal()

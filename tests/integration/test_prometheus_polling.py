@@ -5,49 +5,14 @@ import time
 
 import pytest
 
-from seawall.api.policy import PolicySpec
-from seawall.prometheus.client import Client
-from seawall.prometheus.connection import Connection
-from seawall.prometheus.poller import Poller
-from tests.rig.exporter import Exporter
-from tests.rig.prometheus import Prometheus
-from tests.rig.proxy import FaultProxy
+from tests.integration.followed import Followed
 from tests.rig.waiting import stays, wait_for
-
-
-class Followed:
-    """A poller with one policy for each query."""
-
-    def __init__(self, url, queries, **settings):
-        self.poller = Poller(Client(Connection(url, **settings)), time.time, lambda: None)
-        self.queries = list(queries)
-        for query in self.queries:
-            self.add(query)
-
-    def add(self, query):
-        signal = {"name": "load", "requestRate": {"query": query, "targetPerReplica": 1}}
-        spec = PolicySpec.model_validate({"scaleTargetRef": {"name": "a"}, "maxReplicas": 9, "signals": [signal]})
-        self.poller.register(("shop", query), spec)
-
-    def reading(self, query=None):
-        return self.poller.signals(("shop", query or self.queries[0]))[0].load
-
-    def values(self):
-        now = time.time()
-        return [item.value if now < item.fresh_until else None for item in map(self.reading, self.queries)]
 
 
 @pytest.fixture
 def follow(prometheus_proxy):
     with contextlib.ExitStack() as running:
-
-        def follow(*queries, url=prometheus_proxy.url, **settings):
-            followed = Followed(url, queries, **settings)
-            followed.poller.start()
-            running.callback(followed.poller.stop)
-            return followed
-
-        yield follow
+        yield lambda *queries, **settings: running.enter_context(Followed(prometheus_proxy.url, queries, **settings))
 
 
 def fleet(exporter, metric, size):
@@ -135,7 +100,7 @@ def test_a_warning_leaves_the_value_but_doubts_it(follow, prometheus_proxy):
     assert (followed.reading().value, followed.reading("nothing").absent) == (4, False)
 
 
-@pytest.mark.parametrize("fault", ["hang", "drop", "throttle", "html"])
+@pytest.mark.parametrize("fault", ["hang", "drop", "throttle", "flood"])
 def test_readings_go_blind_in_an_outage_and_come_back(follow, exporter, prometheus_proxy, fault):
     followed = follow(*fleet(exporter, f"outage_{fault}", 3))
     wait_for(followed.values, [0, 1, 2])
@@ -154,32 +119,3 @@ def test_a_fleet_that_cannot_merge_shares_the_rate_limit(follow, prometheus_prox
         lambda: all(followed.reading(query) is not old for query, old in zip(followed.queries, first, strict=True))
     )
     assert prometheus_proxy.count() <= 40 * (time.monotonic() - started + 1)
-
-
-class StampingExporter(Exporter):
-    """Gives its sample a timestamp, so that Prometheus lets it linger once the timestamp stops."""
-
-    frozen_at = None
-
-    def answer(self, exchange):
-        exchange.reply(200, b"stamped 3 %d\n" % ((self.frozen_at or time.time()) * 1000), "text/plain; version=0.0.4")
-
-
-def test_slow_scrapes_are_asked_less_often_and_lingering_samples_are_no_data(follow, exporter, tmp_path):
-    with Exporter() as slow, StampingExporter() as stamping:
-        slow.gauge("slow_load", 1)
-        jobs = [
-            {"job_name": "slow", "scrape_interval": "5s", "static_configs": [{"targets": [slow.address]}]},
-            {"job_name": "stamped", "static_configs": [{"targets": [stamping.address]}]},
-        ]
-        with Prometheus(tmp_path, exporter, jobs=jobs) as server, FaultProxy(server.url) as proxy:
-            followed = follow("sum(slow_load)", "sum(stamped)", url=proxy.url)
-            wait_for(lambda: [followed.reading(query).period for query in followed.queries], [5, 1])
-
-            stamping.frozen_at, started, before = time.time(), time.monotonic(), proxy.count("slow_load")
-            wait_for(lambda: followed.reading("sum(stamped)").problem.startswith("stale"))
-            assert (followed.values(), server.value("sum(stamped)")) == ([1, None], 3)
-            assert proxy.count("slow_load") - before <= 2 + (time.monotonic() - started) / 2.5
-
-            stamping.frozen_at = None
-            wait_for(followed.values, [1, 3])

@@ -13,7 +13,7 @@ from prometheus_api_client import PrometheusConnect
 from seawall.prometheus.answers import Answer, Fault, PrometheusError, RangeAnswer, RangeSeries, Series
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.credentials import Credentials
-from seawall.prometheus.session import Session
+from seawall.prometheus.session import MAX_ANSWER_BYTES, Session
 from seawall.resilience.guard import CircuitOpenError, Guard
 
 T = TypeVar("T")
@@ -40,15 +40,15 @@ class Client:
         if connection.insecure:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
-    def query(self, query: str, *, timeout: float = TIMEOUT) -> Answer:
-        return self._call(lambda: self._instant(query, timeout))
+    def query(self, query: str, *, timeout: float = TIMEOUT, max_bytes: int = MAX_ANSWER_BYTES) -> Answer:
+        return self._call(lambda: self._instant(query, timeout, max_bytes))
 
     def ping(self, timeout: float) -> float:
         """How long the simplest query takes. Only here does a timeout count against the server and not the query."""
 
         def ask() -> float:
             try:
-                return self._instant("1", timeout).took
+                return self._instant("1", timeout, MAX_ANSWER_BYTES).took
             except PrometheusError as error:
                 if error.fault is Fault.TIMEOUT:
                     raise PrometheusError(str(error), Fault.UNAVAILABLE) from None
@@ -71,8 +71,8 @@ class Client:
                 joined.setdefault(frozenset(labels.items()), RangeSeries(labels, [])).points.extend(points)
         return RangeAnswer(list(joined.values()), tuple(warnings))
 
-    def _instant(self, query: str, timeout: float) -> Answer:
-        library, session = self._connect()
+    def _instant(self, query: str, timeout: float, max_bytes: int) -> Answer:
+        library, session = self._connect(max_bytes)
         sent = time.monotonic()
         result = library.custom_query(query, _parameters(timeout), timeout)
         kind = session.last.body["data"]["resultType"]
@@ -88,7 +88,7 @@ class Client:
 
     def _page(self, query: str, times: range) -> RangeAnswer:
         def ask() -> RangeAnswer:
-            library, session = self._connect()
+            library, session = self._connect(MAX_ANSWER_BYTES)
             start, end = (datetime.fromtimestamp(moment, UTC) for moment in (times[0], times[-1]))
             parameters = _parameters(RANGE_TIMEOUT)
             result = library.custom_query_range(query, start, end, str(times.step), parameters, RANGE_TIMEOUT)
@@ -108,11 +108,12 @@ class Client:
         except (LookupError, TypeError, ValueError):
             raise PrometheusError("the answer is not in the form that Prometheus gives", Fault.QUERY) from None
 
-    def _connect(self) -> tuple[PrometheusConnect, Session]:
+    def _connect(self, max_bytes: int) -> tuple[PrometheusConnect, Session]:
         """This thread's own client, since requests does not promise that a session is thread-safe."""
         if not hasattr(self._local, "library"):
             self._local.session = Session(self.connection, self._credentials)
             self._local.library = PrometheusConnect(str(self.connection), session=self._local.session, retry=0)
+        self._local.session.max_bytes = max_bytes
         return self._local.library, self._local.session
 
 

@@ -10,6 +10,7 @@ from seawall.prometheus.answers import Answer, Fault, PrometheusError, Series
 from seawall.prometheus.client import TIMEOUT, Client
 from seawall.prometheus.feeds import Feed
 from seawall.prometheus.prober import Prober
+from seawall.prometheus.session import MAX_ANSWER_BYTES
 from seawall.prometheus.splitting import split_answer
 from seawall.resilience.backoff import backoff
 
@@ -57,7 +58,7 @@ class Group:
         ask, started = partial(client.query, timeout=self._timeout), time.monotonic()
         try:
             self._prober.before_query(ask, feeds)
-            answer = ask(self._query(feeds))
+            answer = ask(self._query(feeds), max_bytes=_room_for(feeds))
             results = self._results(feeds, answer)
             self._plan(started, answer)
             self._inspect(client, feeds, answer, results)
@@ -124,6 +125,13 @@ class Group:
         longest = _LONGEST_WAIT[error.fault] if own_fault else _LONGEST_WAIT_FOR_SERVER
         self.due = time.monotonic() + max(backoff(self._failures, 1.0, longest), min(error.retry_after or 0.0, 60.0))
         return not self.troubled
+
+
+def _room_for(feeds: list[Feed]) -> int:
+    """The bytes that an answer may take. Far more than one series each is not worth the memory to read."""
+    if any(feed.per_pod for feed in feeds):
+        return MAX_ANSWER_BYTES
+    return min(MAX_ANSWER_BYTES, (252 + 4 * len(feeds)) << 10)
 
 
 def _answers_promptly(client: Client) -> bool:

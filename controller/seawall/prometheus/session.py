@@ -45,6 +45,7 @@ class Session(requests.Session):
     """For one thread. Raises only PrometheusError."""
 
     last: Reply
+    max_bytes = MAX_ANSWER_BYTES
 
     def __init__(self, connection: Connection, credentials: Credentials) -> None:
         super().__init__()
@@ -73,7 +74,7 @@ class Session(requests.Session):
                 timeout=(_CONNECT_TIMEOUT, timeout),
                 stream=True,
             ) as response:
-                content = _read(response, deadline)
+                content = _read(response, deadline, self.max_bytes)
         except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError, TimeoutError):
             raise PrometheusError(f"Prometheus did not answer within {timeout:g}s", Fault.TIMEOUT) from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
@@ -120,18 +121,20 @@ class Session(requests.Session):
         return (*warnings, "the answer is partial") if body.get("isPartial") else warnings
 
 
-def _read(response: requests.Response, deadline: float) -> bytes:
-    content = bytearray()
+def _read(response: requests.Response, deadline: float, max_bytes: int) -> bytes:
+    chunks, size = [], 0
     # A socket's timeout starts again with every byte, so an answer that trickles in needs a deadline too.
-    while chunk := response.raw.read1(1 << 18, decode_content=True):
-        content += chunk
-        if len(content) > MAX_ANSWER_BYTES:
-            message = f"the answer is larger than {MAX_ANSWER_BYTES >> 20} MiB: aggregate the query, as with sum()"
+    while chunk := response.raw.read1(1 << 16, decode_content=True):
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > max_bytes:
+            chunks.clear()  # The error's traceback would hold on to them until the next full collection.
+            message = f"the answer is larger than {max_bytes >> 10:,} KiB: aggregate the query, as with sum()"
             raise PrometheusError(message, Fault.QUERY)
         if time.monotonic() > deadline:
             raise TimeoutError
     response.raw.release_conn()
-    return bytes(content)
+    return b"".join(chunks)
 
 
 def _fault_of(status: int) -> Fault:

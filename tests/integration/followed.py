@@ -1,0 +1,35 @@
+"""A running poller with one policy for each query."""
+
+import time
+
+from seawall.api.policy import PolicySpec
+from seawall.prometheus.client import Client
+from seawall.prometheus.connection import Connection
+from seawall.prometheus.poller import Poller
+
+
+class Followed:
+    def __init__(self, url, queries, **settings):
+        self.poller = Poller(Client(Connection(url, **settings)), time.time, lambda: None)
+        self.queries = list(queries)
+        for query in self.queries:
+            self.add(query)
+
+    def __enter__(self):
+        self.poller.start()
+        return self
+
+    def __exit__(self, *_):
+        self.poller.stop()
+
+    def add(self, query):
+        signal = {"name": "load", "requestRate": {"query": query, "targetPerReplica": 1}}
+        spec = PolicySpec.model_validate({"scaleTargetRef": {"name": "a"}, "maxReplicas": 9, "signals": [signal]})
+        self.poller.register(("shop", query), spec)
+
+    def reading(self, query=None):
+        return self.poller.signals(("shop", query or self.queries[0]))[0].load
+
+    def values(self):
+        now = time.time()
+        return [item.value if now < item.fresh_until else None for item in map(self.reading, self.queries)]
