@@ -1,0 +1,37 @@
+"""The application of the story: its Deployment, its policy and the metrics that its pods would export."""
+
+from pathlib import Path
+
+from tests.rig.namespace import Namespace, Policy
+
+POLICY = Path(__file__).with_name("policy.yaml")
+NAME = "checkout"
+
+
+class Shop:
+    def __init__(self, stage):
+        self.requests, self.latency, self.breaker = 150, 0.1, "closed"
+        self.namespace = Namespace(stage.cluster, "shop")
+        self.workload = self.namespace.deployment(NAME, startup_seconds=2)
+        self.namespace.apply(POLICY.read_text())
+        self.policy = Policy(self.namespace, "scalingpolicies", NAME)
+        self._exporter, self._pods = stage.exporter, set()
+        self._exporter.gauge("requests_per_second", lambda: self.requests, app=NAME)
+        self._exporter.gauge("http_server_active_requests", self.connections, app=NAME)
+
+    def connections(self):
+        return self.requests * self.latency
+
+    def export_breakers(self):
+        """Give each pod that exists now its own breaker, as Resilience4j would."""
+        pods = set(self.workload.pod_names())
+        for pod in self._pods - pods:
+            self._exporter.remove(pod=pod)
+        for pod in pods - self._pods:
+            for state in ("closed", "open", "half_open"):
+                labels = {"namespace": self.namespace.name, "pod": pod, "name": "database", "state": state}
+                self._exporter.gauge("resilience4j_circuitbreaker_state", self._reader(state), **labels)
+        self._pods = pods
+
+    def _reader(self, state):
+        return lambda: int(self.breaker == state)
