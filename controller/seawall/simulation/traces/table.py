@@ -120,7 +120,9 @@ def _time_column(head: Sequence[_Row]) -> int | None:
     ]
     dated = [column for column in columns if any(times.is_date(row.cell(column)) for row in body)]
     named = [column for column in columns if any(_TIME_HEADING.match(row.cell(column)) for row in head)]
-    return next(iter(dated + named + columns), None)
+    # Of two columns, such as `seconds,bytes`, the heading decides: large values look like epoch times.
+    headed = named if named == [0] and all(len(row.cells) == 2 for row in body) else []
+    return next(iter(headed + dated + named + columns), None)
 
 
 def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[_Row, list[_Row]]:
