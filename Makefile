@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 .PHONY: install test lint format generate demo clean
-.PHONY: bench-control bench-fleet bench-hpa bench-rabbitmq bench-simulate bench-soak
+.PHONY: bench-control bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak
 
 install: $(READY)
 
@@ -36,7 +36,7 @@ demo: $(READY)
 bench-control: $(READY)
 	$(BIN)/python -m tests.benchmarks.control $(TRACES) $(ARGS)
 
-bench-fleet bench-hpa bench-rabbitmq bench-simulate bench-soak: bench-%: $(READY)
+bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak: bench-%: $(READY)
 	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
 
 clean:

@@ -1,6 +1,6 @@
 """Replicas for load that has not come yet. It only ever adds to what the signal itself asks for."""
 
-from math import ceil, fsum
+from math import ceil, fsum, inf
 
 from seawall.decision.history import RHYTHMS, History, minute_of, start_of
 from seawall.decision.outcome import Cause, Choice
@@ -25,7 +25,7 @@ class Forecast:
         """Replicas to keep, if they are there."""
         self.slack = 0.0
         """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
-        self.wake = 0.0
+        self.wake = -inf
         self._name, self.per_replica, self._trust = name, per_replica, trust
         self.history = history or History()
         self._minute = 0

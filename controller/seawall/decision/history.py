@@ -14,6 +14,7 @@ from seawall.decision.week import Week
 SPAN = 7 * 86400 + 3600
 """Seconds of the past that are of use."""
 
+_NEVER = -(2**40)
 _DAY = 1440
 _RECENT = 180
 _SLUMP_SHARE, _SLUMP_WITHIN, _LONGEST_SLUMP = 0.6, 15, 90
@@ -56,12 +57,12 @@ class History:
     def __init__(self) -> None:
         self.recent = array("f")
         """The last few hours, oldest first."""
-        self.latest = 0
+        self.latest = _NEVER
         self.slump = 0.0
         """While load is suddenly far under what is usual for the time of day, the level that it should be at."""
         self._week = Week()
         self._quick_bends, self._slow_bends = array("f"), array("f")
-        self._slump_from, self._slump_until = 0.0, 0
+        self._slump_from, self._slump_until = 0.0, _NEVER
 
     @classmethod
     def rebuild(cls, samples: Iterable[tuple[float, float]]) -> "History":

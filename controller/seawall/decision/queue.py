@@ -55,9 +55,7 @@ class Queue:
         backlog, stall, throughput = self._backlog, self._stall, self.throughput
         ready = workload.replicas if workload.ready is None else workload.ready
         earlier_growth = backlog.growth
-        sampled = backlog.see(now, depth, reading, ready)
-        net_growth = (backlog.growth - (arrivals or 0.0)) / throughput
-        if sampled:
+        if backlog.see(now, depth, reading, ready):
             self._foresee(now, min(earlier_growth, backlog.growth), startup)
             draining = backlog.growth < -0.1 * throughput * max(1.0, backlog.serving)
             if depth <= backlog.resting or draining or (backlog.doubled and stall.useful is not None):
@@ -66,7 +64,13 @@ class Queue:
                 self._probe(now, ready, window, reading.period)
             else:
                 if backlog.measured:
-                    stall.see(now, serving=backlog.serving, growth=net_growth, count=workload.replicas)
+                    stall.see(
+                        now,
+                        serving=backlog.serving,
+                        growth=backlog.growth / throughput,
+                        arrivals=None if arrivals is None else arrivals / throughput,
+                        count=workload.replicas,
+                    )
                 self._measure()
         note = ""
         if arrivals is None:

@@ -1,56 +1,74 @@
 """Notices when more consumers do not help, as when they all wait on one lock or on a dependency that is down."""
 
 from math import ceil
+from typing import NamedTuple
 
 _TELLING_RISE = 1.5
-"""A smaller rise in ready replicas is lost in the noise of the arrivals."""
+"""A smaller rise, in ready replicas or in growth, is lost in the noise of the arrivals."""
 _TRY_RISE, _TRY_AFTER, _TRY_FOR, _TRY_EVERY = 1.125, 60.0, 180.0, 900.0
+
+
+class _Sample(NamedTuple):
+    at: float
+    serving: float
+    growth: float
 
 
 class Stall:
     """Compares the backlog's growth before and after replicas became ready. Growth is in replicas' worth of work.
 
-    Arrivals that rise just as the replicas come look like a stall too. So a few more replicas are tried now and then,
-    and while those help, the count may grow by half at a time. Only a backlog that drains ends the watch.
+    Arrivals that rise just as the replicas come look like a stall too. So a rise that was under way is allowed for,
+    and a verdict falls when growth goes on rising, or when a few more replicas, tried now and then, do help. The count
+    may then grow by half at a time, until the backlog drains.
     """
 
     def __init__(self) -> None:
         self.useful: float | None = None
         """While stalled, the ready count beyond which replicas made no difference."""
         self._ceiling: int | None = None
-        self._before: tuple[float, float] | None = None
-        """A ready count, and the growth that went with it."""
-        self._serving = self._stalled_at = self._stalled_growth = 0.0
-        self._extra = 0
+        self._samples: tuple[_Sample, _Sample] | None = None
+        """The one that later samples are compared with, and the latest."""
+        self._trend = self._stalled_at = self._worst_growth = 0.0
+        self._trying = False
 
     @property
     def ceiling(self) -> int | None:
-        return None if self._ceiling is None else self._ceiling + self._extra
+        return ceil(self._ceiling * _TRY_RISE) if self._ceiling is not None and self._trying else self._ceiling
 
     def clear(self) -> None:
-        self.useful = self._before = self._ceiling = None
+        self.useful = self._samples = self._ceiling = None
+        self._worst_growth = 0.0
 
-    def see(self, now: float, *, serving: float, growth: float, count: int) -> None:
-        """Take in a sample of the backlog."""
-        level, self._serving = abs(serving - self._serving) < 1e-6, serving
-        before = self._before or (serving, growth)
-        added, slowed = serving - before[0], before[1] - growth
-        if self._ceiling is None:
-            judged = added >= 2 and serving >= _TELLING_RISE * before[0]
-            helped = slowed >= added / 10
-        else:
-            resumed = slowed >= max(1.0, serving / 2)
-            judged = resumed or added >= max(1.0, serving / 12)
-            helped = resumed or slowed >= added / 2
-        if judged and helped and self._ceiling is not None:
-            self.useful, self._ceiling = None, ceil(_TELLING_RISE * max(serving, count))
-        elif judged and not helped and self.useful is None:
-            self.useful, self._ceiling, self._stalled_at, self._stalled_growth = before[0], count, now, growth
-        if judged or added <= 0 or (level and self._ceiling is not None):
-            self._before = serving, growth
-        self._extra = 0
-        if self.useful is not None and self._ceiling is not None:
-            trying = (now - self._stalled_at - _TRY_AFTER) % _TRY_EVERY < _TRY_FOR
-            # Faster growth than at the verdict is new arrivals, and those may still add replicas.
-            self._extra = int(min(1e9, max(0.0, growth - self._stalled_growth)))
-            self._extra += ceil((self._ceiling + self._extra) * (_TRY_RISE - 1)) if trying else 0
+    def see(self, now: float, *, serving: float, growth: float, arrivals: float | None, count: int) -> None:
+        """Take in a sample of the backlog. Where arrivals are measured, their changes are taken out of the growth."""
+        sample = _Sample(now, serving, growth - (arrivals or 0.0))
+        before, last = self._samples or (sample, sample)
+        level = abs(serving - last.serving) < 1e-6
+        if level and now > last.at:
+            self._trend = max(0.0, sample.growth - last.growth) / (now - last.at) if arrivals is None else 0.0
+        helped = self._helped(before, sample, inferred=arrivals is None)
+        if helped is not None:
+            self._worst_growth = max(self._worst_growth, sample.growth)
+            if helped and self._ceiling is not None:
+                self.useful, self._ceiling = None, ceil(_TELLING_RISE * max(serving, count))
+            elif not helped and self.useful is None:
+                self.useful, self._ceiling, self._stalled_at = before.serving, count, now
+        afresh = helped is not None or serving <= before.serving + 1e-6 or (level and self._ceiling is not None)
+        self._samples = sample if afresh else before, sample
+        self._trying = self.useful is not None and (now - self._stalled_at - _TRY_AFTER) % _TRY_EVERY < _TRY_FOR
+
+    def _helped(self, before: _Sample, after: _Sample, *, inferred: bool) -> bool | None:
+        """Whether more replicas are of use, or None while it is too soon to tell."""
+        added, slowed = after.serving - before.serving, before.growth - after.growth
+        if self._ceiling is not None:
+            resumed = slowed >= max(1.0, after.serving / 2)
+            if resumed or (inferred and after.growth > _TELLING_RISE * self._worst_growth + 1):
+                return True
+            if added < max(1.0, after.serving / 12):
+                return None
+        elif added < 2 or after.serving < _TELLING_RISE * before.serving:
+            return None
+        elif slowed >= added / 10:
+            return True
+        expected_rise = self._trend * (after.at - before.at) if self.useful is None else 0.0
+        return slowed + expected_rise >= added / 2

@@ -16,7 +16,7 @@ class Week:
     def __init__(self) -> None:
         self._codes = bytearray(_HOURS * 60)
         self._scales = array("f", bytes(4 * _HOURS))
-        self._hour = 0
+        self._hour = -(2**40)
 
     def put(self, minute: int, value: float) -> None:
         """Minutes must come in rising order."""

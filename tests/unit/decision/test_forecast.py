@@ -59,9 +59,9 @@ def test_a_daily_rise_is_added_to_todays_level():
 
 def test_bursty_load_gets_a_steady_floor_that_ends_when_it_goes_quiet():
     noise = random.Random(1)
-    asked = forecasts(lambda minute: noise.uniform(50, 350) if minute < 100 else 50, 120)
-    assert {asked[minute] for minute in range(40, 100)} <= set(range(30, 40))
-    assert max(asked) <= 105
+    asked = forecasts(lambda minute: noise.uniform(50, 350) if minute < 40 else 50, 58)
+    assert {asked[minute] for minute in range(20, 40)} <= set(range(28, 36))
+    assert max(asked) <= 45
 
 
 def test_a_slump_at_an_odd_time_keeps_the_usual_count_for_a_while_and_teaches_nothing():

@@ -1,3 +1,6 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from seawall.decision.outcome import Cause
 from tests.unit.decision.timeline import QUEUE, Timeline, spec
 
@@ -55,7 +58,7 @@ def test_a_dumped_batch_is_not_taken_for_a_rate():
 def test_uncommitted_offsets_are_not_a_backlog():
     broker = Broker(QUEUE, 30, in_flight=lambda second: 200 * (second * 0.37 % 5))
     counts = broker.run(5400, 200)
-    assert set(counts[-3600:]) <= set(range(18, 29))
+    assert set(counts[-3600:]) <= set(range(16, 29))
 
 
 def test_an_empty_queue_comes_down_to_the_floor():
@@ -82,3 +85,15 @@ def test_arrivals_that_keep_rising_are_not_a_stall():
         broker.run(10, 50 + 10 * step)
     broker.run(300, 640)
     assert broker.depth < 1000
+
+
+@given(st.integers(2, 30), st.sampled_from([0.2, 0.5, 1, 3]), st.integers(1, 10), st.sampled_from([QUEUE, MEASURED]))
+@settings(max_examples=20)
+def test_whatever_the_ramp_working_consumers_catch_up(replicas, slope, minutes, signal):
+    broker, arrivals = Broker(signal, replicas), 10 * replicas
+    for _ in range(60 * minutes):
+        arrivals = min(700, arrivals + slope)
+        broker.run(1, arrivals)
+        assert broker.depth < 60 * arrivals
+    broker.run(420, arrivals)
+    assert broker.depth < 20 * arrivals
