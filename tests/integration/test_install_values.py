@@ -1,12 +1,17 @@
 """What the chart makes of its values."""
 
+import itertools
 import json
+import re
+import subprocess
 
 import pytest
 import yaml
 
 import seawall
-from tests.rig import chart
+from tests.rig import REPOSITORY, chart
+from tests.rig.process import local_environment
+from tests.rig.programs import SEAWALL
 
 EVERYTHING = {
     "prometheus": {
@@ -62,6 +67,32 @@ def test_each_credential_is_read_from_where_its_secret_is_mounted():
         "--prometheus-cert-file": "client",
         "--prometheus-key-file": "client",
     }
+
+
+def test_the_controller_knows_every_argument_and_variable_that_it_is_given():
+    prometheus = EVERYTHING["prometheus"] | {"tokenSecret": "bearer", "insecure": True}
+    values = {"prometheus": prometheus, "watchNamespaces": ["shop"], "annotatePods": False}
+    container = rendered(values)["Deployment", "seawall"]["spec"]["template"]["spec"]["containers"][0]
+    command, *arguments = container["args"]
+
+    usage = subprocess.check_output([SEAWALL, command, "--help"], text=True, env=local_environment(COLUMNS=300))
+
+    given = {word.partition("=")[0] for word in arguments} | {variable["name"] for variable in container["env"]}
+    assert given <= set(re.findall(r"[\w-]+", usage))
+
+
+def test_the_security_page_gives_a_reason_for_each_right():
+    rows = [line.split("|") for line in (REPOSITORY / "docs/security.md").read_text().splitlines() if line[:3] == "| `"]
+    explained = {
+        (resource, verb.strip())
+        for _, resources, verbs, *_ in rows
+        for resource in re.findall(r"`(.+?)`", resources.partition(" named ")[0])
+        for verb in verbs.split(",")
+    }
+
+    objects = rendered({})
+    rules = objects["ClusterRole", "seawall"]["rules"] + objects["Role", "seawall-leader"]["rules"]
+    assert explained == {right for rule in rules for right in itertools.product(rule["resources"], rule["verbs"])}
 
 
 def test_the_monitoring_objects_carry_the_shipped_files():
