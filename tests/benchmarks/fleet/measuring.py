@@ -43,7 +43,7 @@ def reactions(workloads, patience):
     seconds = []
     for round_ in range(ROUNDS):
         time.sleep((round_ / ROUNDS - time.monotonic()) % 1)
-        seconds += workloads.raise_tenth(round_, patience)
+        seconds += workloads.raise_tenth(patience)
         if max(seconds) > LONGEST_QUICK_ROUND_SECONDS:
             break
         time.sleep(2)

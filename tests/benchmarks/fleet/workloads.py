@@ -1,6 +1,7 @@
 """A fleet of Deployments with noisy load. They have no pods, whose upkeep would swamp what is measured."""
 
 import functools
+import itertools
 import math
 import random
 import threading
@@ -24,7 +25,9 @@ class Workloads:
         self.namespaces = {f"team-{n}": Namespace(stage.cluster, f"team-{n}") for n in range(NAMESPACES)}
         self.keys = [(f"team-{number % NAMESPACES}", f"app-{number}") for number in range(size)]
         self._noise = random.Random(1)
-        self._shuffled = self._noise.sample(self.keys, size)
+        shuffled = self._noise.sample(self.keys, size)
+        # In turn, so that a forecast has no earlier step of the same workloads to learn from.
+        self._tenths = itertools.cycle(shuffled[first::10] for first in range(10))
         self._raised, self._written_at = set(), {}
         self._all_written = threading.Event()
         for namespace, name in self.keys:
@@ -50,9 +53,9 @@ class Workloads:
             if len(self._written_at) == len(self._raised):
                 self._all_written.set()
 
-    def raise_tenth(self, which, patience):
+    def raise_tenth(self, patience):
         """Raise the load of a tenth at once, and give the seconds until each was scaled: inf if it was not in time."""
-        tenth = self._shuffled[which::10]
+        tenth = next(self._tenths)
         self._all_written.clear()
         start = time.monotonic()
         self._raised = self._raised | set(tenth)
