@@ -1,4 +1,6 @@
-"""A load that a test sets by hand, and the signal that reads it."""
+"""A load that a test sets by hand, and the things that stories about it wait for."""
+
+import time
 
 
 class Load:
@@ -21,6 +23,13 @@ class Load:
 def quick(window):
     """A scale-in after this window, in one step."""
     return {"sustainedFor": window, "stepPercent": 100, "stepEvery": "1s"}
+
+
+def is_spared(proxy, text, seconds=3):
+    """Whether no request with this text comes in the next few seconds."""
+    before = proxy.count(text)
+    time.sleep(seconds)
+    return proxy.count(text) == before
 
 
 def reason(resource, condition):

@@ -39,8 +39,8 @@ def test_scale_in_waits_for_the_window_and_kubectl_says_when(namespace, exporter
     start_controller()
     wait_for(lambda: policy.status()["signals"][0]["value"], 6)
 
-    load.set(3)
     fell_at = time.monotonic()
+    load.set(3)
 
     wait_for(lambda: policy.status()["nextScaleIn"]["replicas"], 3)
     row = namespace.kubectl("get", "scalingpolicies", "web", "--no-headers")

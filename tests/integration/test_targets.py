@@ -1,6 +1,8 @@
 """Targets of every kind, targets that are missing, and targets that another autoscaler has."""
 
-from tests.integration.load import Load, quick, reason
+import pytest
+
+from tests.integration.load import Load, is_spared, quick, reason
 from tests.rig.namespace import Workload, deployment_reference
 from tests.rig.waiting import stays, wait_for
 
@@ -22,10 +24,16 @@ spec:
 """
 
 
-def test_a_statefulset_and_a_custom_resource_are_scaled_both_ways(cluster, namespace, exporter, start_controller):
+@pytest.fixture
+def widgets(cluster):
+    """The plural and the kind of a custom resource that has /scale."""
     cluster.kubectl("apply", "-f", "-", stdin=WIDGETS)
     cluster.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
-    plural, kind = "example.com/v1/widgets", {"apiVersion": "example.com/v1", "kind": "Widget"}
+    return "example.com/v1/widgets", {"apiVersion": "example.com/v1", "kind": "Widget"}
+
+
+def test_a_statefulset_and_a_custom_resource_are_scaled_both_ways(widgets, namespace, exporter, start_controller):
+    plural, kind = widgets
     namespace.create(plural, "widget", spec={"replicas": 2}, **kind)
     unset = namespace.create(plural, "unset", spec={}, **kind)
     widget, database = Workload(namespace, plural, "widget"), namespace.statefulset("database")
@@ -42,6 +50,43 @@ def test_a_statefulset_and_a_custom_resource_are_scaled_both_ways(cluster, names
     wait_for(lambda: widget.history, [2, 5, 1, 5])
     load.set(3)
     wait_for(counts, [3, 3, 3])
+
+
+def test_a_custom_resource_that_may_be_watched_is_not_polled(
+    widgets, cluster, namespace, exporter, api_proxy, start_controller
+):
+    plural, kind = widgets
+    widget = namespace.create(plural, "widget", spec={"replicas": 2}, status={"readyReplicas": 1}, **kind)
+    signal = Load(exporter, namespace, "load", 2).signal
+    policy = namespace.policy("widget", scaleTargetRef=kind | {"name": "widget"}, signals=[signal])
+    start_controller(token=cluster.api_server.admin_token, api_url=api_proxy.url)
+    wait_for(lambda: policy.status()["readyReplicas"], 1)
+
+    widget.patch({"status": {"readyReplicas": 2}})
+
+    wait_for(lambda: policy.status()["readyReplicas"], 2)
+    wait_for(lambda: is_spared(api_proxy, "/scale"))
+
+
+def test_a_custom_resource_at_zero_still_wakes_after_it_could_not_be_read(
+    widgets, namespace, exporter, api_proxy, start_controller
+):
+    plural, kind = widgets
+    widget = namespace.create(plural, "widget", spec={"replicas": 2}, **kind)
+    depth = Load(exporter, namespace, "jobs", 0)
+    signal = {"name": "jobs", "queueDepth": {"query": depth.query, "targetPerReplica": 1}}
+    target = kind | {"name": "widget"}
+    namespace.policy("widget", scaleTargetRef=target, signals=[signal], minReplicas=0, scaleIn=quick("1s"))
+    start_controller(api_url=api_proxy.url)
+    wait_for(lambda: widget.get()["spec"]["replicas"], 0)
+
+    api_proxy.refuse(403, only="/scale")
+    asked = api_proxy.count("/scale")
+    wait_for(lambda: api_proxy.count("/scale") >= asked + 2)
+    api_proxy.heal()
+    depth.set(3)
+
+    wait_for(lambda: widget.get()["spec"]["replicas"], 3)
 
 
 def test_a_bad_policy_is_a_condition_on_itself_and_affects_no_other(namespace, exporter, start_controller):

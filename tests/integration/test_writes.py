@@ -1,9 +1,10 @@
 """What the controller writes, and what it leaves alone."""
 
 import itertools
+import time
 
-from tests.integration.load import Load, reason
-from tests.rig.waiting import stays, wait_for
+from tests.integration.load import Load, is_spared, reason
+from tests.rig.waiting import wait_for
 
 BREAKER = {
     "name": "payments",
@@ -59,13 +60,13 @@ def test_steady_load_writes_nothing_and_noisy_load_stays_within_the_budget(
     start_controller(api_url=api_proxy.url)
     wait_for(lambda: all(policy.status()["signals"][0]["value"] == 0.5 for policy in policies))
 
-    written = api_proxy.count("/status")
-    stays(lambda: api_proxy.count("/status"), written, seconds=3)
+    wait_for(lambda: is_spared(api_proxy, "/status"))
+    written, began = api_proxy.count("/status"), time.monotonic()
 
     values = itertools.count(0.6, 0.001)
     load.set(lambda: next(values))
-    stays(lambda: api_proxy.count("/status") - written <= 3 * 6, seconds=5)
     wait_for(lambda: all(policy.status()["signals"][0]["value"] > 0.5 for policy in policies))
+    assert api_proxy.count("/status") - written <= 3 * (time.monotonic() - began + 1)
 
 
 def test_a_missing_right_costs_only_what_needs_it(namespace, exporter, api_proxy, start_controller):

@@ -97,9 +97,13 @@ class CustomTargets:
                 self._due[target] = time.monotonic()
         try:
             record = self._read(target)
-        except ApiError:
-            self._unanswered.add(target)
-            return
+        except ApiError as error:
+            # A workload that is taken for lost is forgotten, and one at 0 would then never be woken.
+            if error.transient or isinstance(self._records.get(target), Scalable):
+                self._unanswered.add(target)
+                return
+            reason = "TargetForbidden" if error.status == 403 else "TargetUnreadable"
+            record = Unusable(reason, f"cannot read {target}: {error}")
         with self._lock:
             self._unanswered.discard(target)
             if target in self._due and record != self._records.get(target):
@@ -125,8 +129,6 @@ class CustomTargets:
                 return replace(record, replicas=max(1, record.existing), unset=True)
             if error.status == 404:
                 return not_found(target)
-            if error.status == 403:
-                return Unusable("TargetForbidden", f"cannot read {target}: {error}")
             raise
 
     def _discover(self, target: Target) -> Workloads | Unusable:
