@@ -26,15 +26,15 @@ class Broker(Process):
         (folder / "rabbitmq.conf").write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
         (folder / "plugins").write_text("[rabbitmq_prometheus].\n")
         # A node that is named at its start and has a fixed port needs no epmd, a daemon that would outlive the run.
-        erlang = (
-            f"-noinput -sname {NODE} -setcookie {secrets.token_hex()} -start_epmd false "
-            f"-erl_epmd_port {distribution_port} +sbwt none +sbwtdcpu none +sbwtdio none"
-        )
+        node = f"-noinput -sname {NODE} -setcookie {secrets.token_hex()} -erl_epmd_port {distribution_port}"
+        no_spinning = "+sbwt none +sbwtdcpu none +sbwtdio none"
         server = program("rabbitmq-server")
         environment = {
             "HOME": folder,
             "PATH": f"{server.parent}{os.pathsep}{os.environ['PATH']}",
-            "ERL_AFLAGS": f"-kernel inet_dist_use_interface {{{LOOPBACK.replace('.', ',')}}}",
+            # These also bind the node that RabbitMQ runs each minute in order to start epmd.
+            "ERL_AFLAGS": f"-start_epmd false -kernel inet_dist_use_interface {{{LOOPBACK.replace('.', ',')}}}",
+            "ERL_CRASH_DUMP": folder / "erl_crash.dump",
             "ERL_EPMD_ADDRESS": LOOPBACK,
             "ERL_EPMD_PORT": free_port(),
             # The start script then becomes the server, and does not leave it running when it is killed.
@@ -46,7 +46,7 @@ class Broker(Process):
             "RABBITMQ_LOG_BASE": folder,
             "RABBITMQ_MNESIA_BASE": folder / "data",
             "RABBITMQ_NODENAME": NODE,
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": erlang,
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{node} {no_spinning}",
         }
         super().__init__([server], folder / "rabbitmq.log", environment)
 
