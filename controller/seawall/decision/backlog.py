@@ -22,8 +22,6 @@ class Backlog:
         """The mean ready count between them."""
         self.measured = False
         """There have been two samples since the last gap."""
-        self.doubled = False
-        """The last sample was more than twice the one before."""
         self.resting = 0.0
         """Up to this depth the queue counts as empty: messages in flight and uncommitted offsets never go."""
         self._throughput = throughput
@@ -51,7 +49,6 @@ class Backlog:
                 return False
             if 0 < abs(change) <= self.resting and elapsed < _NOISY_SPAN:
                 return False
-            self.doubled = change > self._last[1]
             self.serving = (self._ready_seconds + ready * (now - self._ready_since)) / elapsed
             self.growth, self.measured = change / max(elapsed, reading.period), True
         self._last, self._ready_since, self._ready_seconds = (now, depth), now, 0.0

@@ -32,14 +32,14 @@ class Demand:
         "wake",
     )
 
-    def __init__(self, signal: Signal, *, restarted: bool) -> None:
+    def __init__(self, signal: Signal, window: float, *, restarted: bool) -> None:
         self.signal = signal
         self.is_traffic = signal.request_rate is not None
         """Whether it measures demand alone. Connections and queue depth also swell when a dependency slows."""
         self.doubt: Phrase | None = None
         """Why this signal cannot be taken as low just now."""
         self.last_known = 0
-        """What it asked for when it was last beyond doubt."""
+        """What it needed when that was last seen, and not in doubt or guessed."""
         self.wake = inf
         self.forecast: Forecast | None = None
         self._load = Sight(signal.source.query, absent_means_zero=signal.absent_means_zero, restarted=restarted)
@@ -52,7 +52,7 @@ class Demand:
         self._target = signal.source.target_per_replica or 0.0
         depth = signal.queue_depth
         self._queue = (
-            Queue(signal.name, depth.throughput_per_replica, depth.drain_within)
+            Queue(signal.name, depth.throughput_per_replica, depth.drain_within, window)
             if depth and depth.throughput_per_replica
             else None
         )
@@ -84,7 +84,7 @@ class Demand:
             choice = min(count, slump[0]), slump[1], slump[2]
         return choice, replicas_for(value + forecast.slack, forecast.per_replica) if forecast.slack else 0
 
-    def ask(self, now: float, reading: SignalReading, workload: Workload, window: float, startup: float) -> Ask:
+    def ask(self, now: float, reading: SignalReading, workload: Workload, startup: float) -> Ask:
         sight, name = self._load, self.signal.name
         value = sight.see(now, reading.load)
         self.doubt, self.wake = sight.doubt, sight.wake
@@ -95,18 +95,20 @@ class Demand:
             if self._arrivals.doubt and not self.doubt:
                 self.doubt = Phrase("arrivalRateQuery: {}", self._arrivals.doubt)
         if value is None:
-            return self._blind(now, arrivals)
+            return self._blind(now, arrivals, unread=reading.load is NOT_READ)
         if self._queue:
-            replicas, cause, working = self._queue.size(now, value, arrivals, reading.load, workload, window, startup)
+            self._queue.see(now, value, arrivals, reading.load, workload, startup)
+            replicas, cause, working = self._queue.size(value, arrivals)
         else:
             replicas, cause = replicas_for(value, self._target), Cause.DEMAND
             working = Phrase(self._template, name, value, self._target, replicas)
         if self.doubt:
             return Ask(name, value, replicas, Phrase("{} (not taken as low: {})", working, self.doubt), cause)
-        self.last_known = replicas
+        inferring = self._queue and arrivals is None and cause is Cause.DEMAND
+        self.last_known = max(replicas, self._queue.measured_need) if self._queue and inferring else replicas
         return Ask(name, value, replicas, working, cause)
 
-    def _blind(self, now: float, arrivals: float | None) -> Ask:
+    def _blind(self, now: float, arrivals: float | None, *, unread: bool) -> Ask:
         name, fallback, since = self.signal.name, self.signal.when_blind, self._load.blind_since
         ask = Ask(name, None, None, Phrase("{}: {}", name, self.doubt), Cause.NO_DATA)
         if self._queue:
@@ -114,7 +116,7 @@ class Demand:
             if arrivals is not None:
                 ask.replicas = replicas_for(arrivals, self._queue.throughput)
                 ask.working = Phrase("{}; its {} arrivals/s alone need {}", ask.working, arrivals, ask.replicas)
-        if fallback is None or since is None or fallback.replicas <= (ask.replicas or 0):
+        if unread or fallback is None or since is None or fallback.replicas <= (ask.replicas or 0):
             return ask
         if now < since + fallback.after:
             self.wake = min(self.wake, since + fallback.after)

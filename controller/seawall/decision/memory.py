@@ -28,6 +28,8 @@ class Memory(BaseModel):
     served: bool = False
     """The workload has had ready pods."""
     startup: int | None = None
+    stepping: bool = False
+    """A step of a scale-in was taken less than `stepEvery` ago."""
     incidents: dict[str, IncidentMemory] = {}
     baseline: int | None = None
     """The count from before the incident."""

@@ -74,11 +74,8 @@ class Outage:
             return baseline, Cause.OUTAGE, Phrase(template, breaker, baseline)
         return choice
 
-    def after(self, now: float, choice: Choice, *, count: int, traffic: Choice, most: int) -> Choice:
+    def after(self, now: float, choice: Choice, *, count: int, traffic: Choice) -> Choice:
         """Grow by half at a time until demand is met, so that the backlog does not knock the dependency over."""
-        if min(choice[0], most) <= count:
-            self.recovering, self.wake = False, inf
-            return choice
         ceiling = max(traffic[0], self._ceiling(now, count, max(1, count // 2), _RECOVERY_STEP_EVERY))
         if choice[0] <= ceiling:
             return choice

@@ -1,5 +1,6 @@
 """Sizing for a queue: its arrivals, plus draining its backlog in time."""
 
+from seawall.decision.arrivals import InferredArrivals
 from seawall.decision.backlog import Backlog
 from seawall.decision.inputs import Reading, Workload
 from seawall.decision.outcome import Cause, Choice
@@ -8,85 +9,68 @@ from seawall.decision.sizing import replicas_for
 from seawall.decision.stall import Stall
 
 _FORMULA = "{}: ({} arrivals/s{} + {} messages{} / {}) / {} per replica = {}"
-_MOST_PATIENCE = 4.0
-_HEADROOM = 1.1
-"""For inferred arrivals that have proved to vary. A rise shows only as a backlog, by when messages are waiting."""
 
 
 class Queue:
-    """While there is a backlog every ready replica is busy, so arrivals are its growth plus their throughput.
+    """One queue with a known throughput for each replica. `window` is the policy's scale-in window."""
 
-    An empty queue shows only that there are enough replicas, so the estimate is then lowered in growing steps until a
-    backlog measures it again.
-    """
-
-    def __init__(self, name: str, throughput: float, drain_within: float) -> None:
+    def __init__(self, name: str, throughput: float, drain_within: float, window: float) -> None:
         self.throughput = throughput
-        self._name = name
+        self._name, self._window = name, window
         self._drain_within = Span(drain_within)
         self._backlog = Backlog(throughput)
         self._stall = Stall()
-        self._arriving: float | None = None
-        """Inferred arrivals, in replicas' worth of work."""
-        self._shown = 0.0
-        """What the previous sample showed them to be."""
+        self._inferred = InferredArrivals()
         self._growing_since: float | None = None
         self._coming = 0.0
         """Messages that will pile up before new replicas are ready."""
-        self._empty: tuple[float, float] | None = None
-        """Since when the queue has been empty, and the estimate at that time."""
-        self._varies = False
-        self._patience = 0.0
-        """Scale-in windows to wait before lowering the estimate."""
+
+    @property
+    def measured_need(self) -> int:
+        """What the arrivals needed when they were last seen, whatever has been guessed since."""
+        return replicas_for(self._inferred.measured or 0.0, 1.0)
 
     def lose_sight(self) -> None:
         self._backlog.lose_sight()
 
-    def size(
-        self,
-        now: float,
-        depth: float,
-        arrivals: float | None,
-        reading: Reading,
-        workload: Workload,
-        window: float,
-        startup: float,
-    ) -> Choice:
-        backlog, stall, throughput = self._backlog, self._stall, self.throughput
+    def see(
+        self, now: float, depth: float, arrivals: float | None, reading: Reading, workload: Workload, startup: float
+    ) -> None:
+        backlog, stall = self._backlog, self._stall
         ready = workload.replicas if workload.ready is None else workload.ready
         earlier_growth = backlog.growth
-        if backlog.see(now, depth, reading, ready):
-            self._foresee(now, min(earlier_growth, backlog.growth), startup)
-            draining = backlog.growth < -0.1 * throughput * max(1.0, backlog.serving)
-            if depth <= backlog.resting or draining or (backlog.doubled and stall.useful is not None):
-                stall.clear()
-            if depth <= backlog.resting:
-                self._probe(now, ready, window, reading.period)
-            else:
-                if backlog.measured:
-                    stall.see(
-                        now,
-                        serving=backlog.serving,
-                        growth=backlog.growth / throughput,
-                        arrivals=None if arrivals is None else arrivals / throughput,
-                        count=workload.replicas,
-                    )
-                self._measure()
-        note = ""
+        if not backlog.see(now, depth, reading, ready):
+            return
+        self._foresee(now, min(earlier_growth, backlog.growth), startup)
+        growth, empty = backlog.growth / self.throughput, depth <= backlog.resting
+        if empty or growth < -0.1 * max(1.0, backlog.serving):
+            stall.clear()
+        if empty:
+            self._inferred.see_empty(now, ready=ready, window=self._window, period=reading.period)
+            return
+        if backlog.measured:
+            arriving = None if arrivals is None else arrivals / self.throughput
+            stall.see(now, serving=backlog.serving, growth=growth, arrivals=arriving, count=workload.replicas)
+        busy = backlog.serving if stall.useful is None else min(backlog.serving, stall.useful)
+        self._inferred.see_backlog(busy=busy, growth=growth)
+
+    def size(self, depth: float, measured_arrivals: float | None) -> Choice:
+        stall, throughput = self._stall, self.throughput
+        arrivals, basis = measured_arrivals, ""
         if arrivals is None:
-            arrivals = (self._arriving or 0.0) * throughput * (_HEADROOM if self._varies else 1.0)
-            inferred = " (inferred, plus 10% as they vary)" if self._varies else " (inferred)"
-            note = inferred if self._empty is None else " (a guess, lowered while there is no backlog)"
+            arrivals, basis = self._inferred.estimate * throughput, f" ({self._inferred.basis})"
         replicas = replicas_for(arrivals + (depth + self._coming) / self._drain_within, throughput)
         coming = Phrase(" and {} more during start-up", self._coming) if self._coming else ""
-        working = Phrase(_FORMULA, self._name, arrivals, note, depth, coming, self._drain_within, throughput, replicas)
-        ceiling = replicas if stall.ceiling is None else min(replicas, stall.ceiling)
+        working = Phrase(_FORMULA, self._name, arrivals, basis, depth, coming, self._drain_within, throughput, replicas)
+        allowed = replicas
+        if stall.ceiling is not None:
+            allowed = min(replicas, max(stall.ceiling, replicas_for(measured_arrivals or 0.0, throughput)))
         if stall.useful is not None:
             template = "{}; but more ready replicas did not slow the backlog, so consumers look stalled and {} will do"
-            return ceiling, Cause.STALLED, Phrase(template, working, ceiling)
-        if ceiling < replicas:
+            return allowed, Cause.STALLED, Phrase(template, working, allowed)
+        if allowed < replicas:
             template = "{}; consumers looked stalled, so {} are tried first to see whether they help"
-            return ceiling, Cause.STALLED, Phrase(template, working, ceiling)
+            return allowed, Cause.STALLED, Phrase(template, working, allowed)
         return replicas, Cause.DEMAND, working
 
     def _foresee(self, now: float, growth: float, startup: float) -> None:
@@ -96,23 +80,3 @@ class Queue:
             self._growing_since = now
         waiting = 0.0 if self._growing_since is None else self._growing_since + startup - now
         self._coming = max(0.0, growth) * max(0.0, waiting)
-
-    def _measure(self) -> None:
-        backlog = self._backlog
-        busy = backlog.serving if self._stall.useful is None else min(backlog.serving, self._stall.useful)
-        shown = max(0.0, busy + backlog.growth / self.throughput)
-        # One jump may be a batch that was dumped, not a rate. It is believed once the next sample bears it out.
-        self._arriving = min(shown, 2 * max(self._shown, busy))
-        self._shown = shown
-        if self._empty:
-            self._varies = abs(shown - self._empty[1]) > max(0.5, 0.02 * shown)
-            self._patience = 1.0 if self._varies else min(2 * self._patience or 1.0, _MOST_PATIENCE)
-            self._empty = None
-
-    def _probe(self, now: float, ready: int, window: float, period: float) -> None:
-        self._shown = 0.0
-        if self._empty is None:
-            self._empty = now, ready if self._arriving is None else self._arriving
-        since, start = self._empty
-        doublings = (now - since - self._patience * window) / max(window / 3, 3 * period)
-        self._arriving = start if doublings < 0 else max(0.0, start - max(1.0, start / 40) * 2 ** min(doublings, 30.0))

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from seawall.api.base import MAX_REPLICAS
 from seawall.api.policy import ScaleIn
 from seawall.decision.inputs import Workload
 from seawall.decision.outcome import Cause, Choice, NextScaleIn
@@ -13,13 +14,22 @@ from seawall.decision.window import StepLimit, Window
 class ScaleInRule:
     """Holds the count until load has been seen low for long enough, and then lets it fall in steps."""
 
-    CAUSES = frozenset({Cause.SUSTAINED_LOW, Cause.MIN_REPLICAS, Cause.DISRUPTION_BUDGET})
-    """The causes of a scale-in that load made. Only those count against the step limit."""
+    __slots__ = (
+        "_edited",
+        "_hold",
+        "_keep",
+        "_not_before",
+        "_peak",
+        "_range",
+        "_rule",
+        "_steps",
+        "_was_stepping",
+        "_window",
+    )
 
-    __slots__ = ("_edited", "_hold", "_keep", "_not_before", "_peak", "_range", "_rule", "_steps", "_window")
-
-    def __init__(self, rule: ScaleIn) -> None:
+    def __init__(self, rule: ScaleIn, *, stepping: bool) -> None:
         self._steps = StepLimit()
+        self._was_stepping = stepping
         self._hold: tuple[Cause, Phrase] | None = None
         self._peak = self._keep = 0
         self._not_before = 0.0
@@ -36,8 +46,15 @@ class ScaleInRule:
     def removed(self, now: float, count: int) -> None:
         self._steps.removed(now, count, self._rule)
 
+    def stepping(self, now: float) -> bool:
+        return self._was_stepping or self._steps.stepping(now, self._rule)
+
     def record(self, now: float, signals: Signals, count: int, pods_hold: tuple[Cause, Phrase] | None) -> None:
         doubt, self._keep = signals.doubt, signals.keep
+        if self._was_stepping:
+            # When and how large the last step before the restart was is not known, so it counts as a whole one now.
+            self._was_stepping = False
+            self.removed(now, MAX_REPLICAS)
         if self._edited:
             self._window.restart(now, count)
             # Prometheus may have come back just before, and a rate would then still be refilling its range.

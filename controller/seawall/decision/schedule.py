@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from seawall.api.schedules import Schedule
+from seawall.decision.outcome import Cause, Choice
+from seawall.decision.phrase import Phrase
 
 _LEAD_UNOBSERVED = 300.0
 
@@ -44,7 +46,7 @@ class Timetable:
         self._lead = 0.0
         self._early = False
 
-    def in_force(self, wall: float, startup: float | None) -> tuple[Schedule | None, float]:
+    def in_force(self, wall: float, startup: float | None) -> tuple[Choice | None, float]:
         """The highest floor that holds now or is about to, and the seconds until that may change."""
         if not self._valid_from <= wall < self._valid_until:
             self._occurrences = [occurrence(schedule, wall) for schedule in self._schedules]
@@ -57,6 +59,7 @@ class Timetable:
         for schedule, (start, _) in zip(self._schedules, self._occurrences, strict=True):
             if start - lead <= wall:
                 self._early = wall < start
-                return schedule, change - wall
+                why = Phrase("schedule {} keeps at least {}", schedule.name, schedule.min_replicas)
+                return (schedule.min_replicas, Cause.SCHEDULE, why), change - wall
             change = min(change, start - lead)
         return None, change - wall

@@ -31,16 +31,17 @@ class Signals:
 
     def __init__(self, spec: PolicySpec, earlier: "Signals | None", *, restarted: bool) -> None:
         known = {demand.signal.name: demand for demand in earlier._demands} if earlier else {}
+        self._window = spec.scale_in.sustained_for
         self._demands: list[Demand] = []
         for signal in spec.signals:
             before = known.get(signal.name)
-            demand = before if before and before.signal == signal else Demand(signal, restarted=restarted)
+            unchanged = before and earlier and (before.signal, earlier._window) == (signal, self._window)
+            demand = before if before and unchanged else Demand(signal, self._window, restarted=restarted)
             if spec.forecast:
                 demand.start_forecast(before)
             else:
                 demand.forecast = None
             self._demands.append(demand)
-        self._window = spec.scale_in.sustained_for
         self.longest_range = max(demand.range for demand in self._demands)
         self.asks: list[Ask] = []
         self.highest = _NOTHING
@@ -60,7 +61,7 @@ class Signals:
         highest = traffic = _NOTHING
         doubt, wake, keep, period = None, inf, 0, 0.0
         for demand, reading in zip(self._demands, seen.signals, strict=True):
-            ask = demand.ask(now, reading, seen.workload, self._window, startup)
+            ask = demand.ask(now, reading, seen.workload, startup)
             asks.append(ask)
             choice = _NOTHING
             if ask.replicas is not None:
@@ -82,12 +83,12 @@ class Signals:
         self.patience = dropped_query_seconds(period)
 
     def last_known(self, *, traffic_only: bool = False) -> Choice:
-        """The most that a signal that is now in doubt asked for before it was."""
-        doubtful = (d for d in self._demands if d.doubt and (d.is_traffic or not traffic_only))
-        demand = max(doubtful, key=lambda demand: demand.last_known, default=None)
+        """The most that any signal needed when that was last seen."""
+        demands = (demand for demand in self._demands if demand.is_traffic or not traffic_only)
+        demand = max(demands, key=lambda demand: demand.last_known, default=None)
         if demand is None:
             return _NOTHING
-        why = Phrase("{} last needed {} ({})", demand.signal.name, demand.last_known, demand.doubt)
+        why = Phrase("{} needed {} when that was last seen", demand.signal.name, demand.last_known)
         return demand.last_known, Cause.DEMAND, why
 
     def adopt_history(self, signal: str, history: History) -> None:

@@ -3,6 +3,8 @@
 from math import ceil
 from typing import NamedTuple
 
+from seawall.api.base import MAX_REPLICAS
+
 _TELLING_RISE = 1.5
 """A smaller rise, in ready replicas or in growth, is lost in the noise of the arrivals."""
 _TRY_RISE, _TRY_AFTER, _TRY_FOR, _TRY_EVERY = 1.125, 60.0, 180.0, 900.0
@@ -50,9 +52,13 @@ class Stall:
         if helped is not None:
             self._worst_growth = max(self._worst_growth, sample.growth)
             if helped and self._ceiling is not None:
-                self.useful, self._ceiling = None, ceil(_TELLING_RISE * max(serving, count))
+                self.useful, self._ceiling = None, max(self._ceiling, ceil(_TELLING_RISE * max(serving, count)))
             elif not helped and self.useful is None:
-                self.useful, self._ceiling, self._stalled_at = before.serving, count, now
+                # A backlog that stands still asks for no more and more, once the replicas are not taken for arrivals.
+                ceiling = count if growth > 0 else MAX_REPLICAS
+                self.useful, self._ceiling, self._stalled_at = before.serving, ceiling, now
+        if self.useful is not None and self._ceiling == MAX_REPLICAS and growth > 0:
+            self._ceiling = count
         afresh = helped is not None or serving <= before.serving + 1e-6 or (level and self._ceiling is not None)
         self._samples = sample if afresh else before, sample
         self._trying = self.useful is not None and (now - self._stalled_at - _TRY_AFTER) % _TRY_EVERY < _TRY_FOR

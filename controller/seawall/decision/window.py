@@ -74,6 +74,9 @@ class StepLimit:
     def removed(self, now: float, count: int, rule: ScaleIn) -> None:
         self._removals = [*self._recent(now, rule), (now, count)]
 
+    def stepping(self, now: float, rule: ScaleIn) -> bool:
+        return bool(self._removals) and self._removals[-1][0] + rule.step_every > now
+
     def lowest(self, now: float, count: int, rule: ScaleIn) -> int:
         """The fewest replicas that may be left now."""
         gone = sum(removed for _, removed in self._recent(now, rule))

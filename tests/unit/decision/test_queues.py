@@ -97,3 +97,19 @@ def test_whatever_the_ramp_working_consumers_catch_up(replicas, slope, minutes, 
         assert broker.depth < 60 * arrivals
     broker.run(420, arrivals)
     assert broker.depth < 20 * arrivals
+
+
+def test_a_count_that_someone_lowered_is_restored_although_the_queue_is_still_empty():
+    broker = Broker(QUEUE, 20)
+    broker.run(280, 200)
+    broker.t.app.replicas = 1
+    assert broker.run(1, 200) == [20]
+
+
+def test_a_backlog_that_stands_still_is_not_taken_for_arrivals_but_a_larger_one_is_served():
+    t = Timeline(spec(QUEUE), 2, jobs=12_000)
+    t.app.facts["ready"] = 2
+    t.run(20)
+    t.app.facts.clear()
+    assert t.run(600) == 12
+    assert 52 <= t.run(600, jobs=60_000) <= 90

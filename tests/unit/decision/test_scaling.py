@@ -214,3 +214,10 @@ def test_state_that_cannot_be_used_is_passed_over(saved):
     t.fleet.set_policy(("ns", "app"), t.app.spec, saved)
     t.run()
     assert t.decision.cause is Cause.PARKED
+
+
+def test_a_restart_does_not_bring_the_next_step_forward():
+    t = Timeline(spec(scaleIn={"sustainedFor": "5s"}), 40, http=20)
+    assert t.run(10) == 30
+    t.restart()
+    assert (t.run(60), t.run()) == (30, 23)

@@ -1,0 +1,51 @@
+"""A queue's arrivals, inferred from its depth alone. They are in replicas' worth of work."""
+
+_MOST_PATIENCE = 4.0
+_HEADROOM = 1.1
+"""For arrivals that have proved to vary. A rise shows only as a backlog, by when messages are already waiting."""
+
+
+class InferredArrivals:
+    """While there is a backlog every ready replica is busy, so arrivals are its growth plus their throughput.
+
+    An empty queue shows only that there are enough replicas, so the estimate is then lowered in growing steps until a
+    backlog measures it again.
+    """
+
+    def __init__(self) -> None:
+        self.measured: float | None = None
+        """What the last backlog showed; before any, the replicas that were keeping up."""
+        self._lowered_by = 0.0
+        self._last_sample = 0.0
+        self._empty_since: float | None = None
+        self._varies = False
+        self._patience = 0.0
+        """Scale-in windows to wait before lowering the estimate."""
+
+    @property
+    def estimate(self) -> float:
+        return max(0.0, (self.measured or 0.0) - self._lowered_by) * (_HEADROOM if self._varies else 1.0)
+
+    @property
+    def basis(self) -> str:
+        if self._lowered_by:
+            return "a guess, which is lowered until a backlog shows"
+        return "inferred, plus 10% as they vary" if self._varies else "inferred"
+
+    def see_backlog(self, *, busy: float, growth: float) -> None:
+        sample = max(0.0, busy + growth)
+        if self._empty_since is not None:
+            self._varies = abs(sample - (self.measured or 0.0)) > max(0.5, 0.02 * sample)
+            self._patience = 1.0 if self._varies else min(2 * self._patience or 1.0, _MOST_PATIENCE)
+        # One jump may be a batch that was dumped, not a rate. It is believed once the next sample bears it out.
+        self.measured = min(sample, 2 * max(self._last_sample, busy))
+        self._last_sample, self._empty_since, self._lowered_by = sample, None, 0.0
+
+    def see_empty(self, now: float, *, ready: int, window: float, period: float) -> None:
+        if self._empty_since is None:
+            self._empty_since, self._last_sample = now, 0.0
+        if self.measured is None:
+            self.measured = ready
+        # The steps grow slowly enough that a backlog shows, and stops them, before they have gone far.
+        doublings = (now - self._empty_since - self._patience * window) / max(window / 3, 3 * period)
+        self._lowered_by = 0.0 if doublings < 0 else max(1.0, self.measured / 40) * 2 ** min(doublings, 30.0)
