@@ -9,7 +9,7 @@ from seawall.simulation.traces.trace import Trace
 
 def world_of(loads, spec, *, capacity, **settings):
     """One workload under the policy `spec`, with a load for each second. `settings` are those of a `World`."""
-    trace = Trace("load", 0, range(len(loads)), loads, len(loads), 1)
+    trace = Trace("load", 0, range(len(loads)), loads, len(loads))
     policy = PolicySpec.model_validate({"scaleTargetRef": {"name": "app"}, **spec})
     return dataclasses.replace(world_from_trace(trace, {("bench", "app"): policy}, capacity=capacity), **settings)
 

@@ -169,7 +169,7 @@ def _with_data(series: list[Values]) -> slice:
 
 def _trace(name: str, times: range, values: Values) -> Trace:
     duration = len(times) * times.step
-    return Trace(name, times.start, range(0, duration, times.step), values, duration, times.step).with_gaps_noted()
+    return Trace(name, times.start, range(0, duration, times.step), values, duration).with_gaps_noted()
 
 
 def _count_known(values: Values) -> int:

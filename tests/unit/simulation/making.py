@@ -31,7 +31,7 @@ def spec(*signals, **more):
 
 
 def trace(values, step=60):
-    return Trace("load", 1767571200, [row * step for row in range(len(values))], values, len(values) * step, step)
+    return Trace("load", 1767571200, [row * step for row in range(len(values))], values, len(values) * step)
 
 
 def traced(policy, values, step=60):

@@ -89,3 +89,27 @@ def test_zone_names_and_bad_options_get_a_message(refusal):
     assert "give --time-zone" in refusal(*lines)
     assert refusal(*lines, time_zone="Mars").startswith("--time-zone: 'Mars' is not a time zone")
     assert refusal(*lines, date_order="dmy") == "--date-order: 'dmy' is not day-first or month-first"
+
+
+@pytest.mark.parametrize(
+    ("lines", "seconds"),
+    [
+        (["at,load", "0s,1", "5m,2", "1h30m,3"], [0, 300, 5400]),
+        (["at,load", "0,1", "90s,2"], [0, 90]),
+        (["day,load", "0,1", "1,2"], [0, 86400]),
+        (["minute,load", "1716195600,1", "1716195660,2"], [0, 60]),
+        (["offset,timeouts", "0,1", "60,2"], [0, 60]),
+        (["0 1", "60   2"], [0, 60]),
+    ],
+)
+def test_elapsed_time_is_read_in_its_unit(read, lines, seconds):
+    assert read(*lines).seconds == seconds
+
+
+def test_load_is_never_taken_for_the_time_because_that_cannot_be_read(refusal):
+    assert "no rows with a time" in refusal("Time,web,db", "Monday,1,5", "Tuesday,2,6")
+
+
+def test_a_repeated_time_gets_advice_that_fits_it(refusal):
+    assert "A spreadsheet has rounded" in refusal("1.71568E+12,1", "1.71568E+12,2")
+    assert refusal("0,1", "600,1", "600,2").endswith("its value holds until the next")

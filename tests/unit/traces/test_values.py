@@ -62,8 +62,19 @@ def test_a_gap_is_missing_and_not_zero(read, cell):
 
 
 def test_missing_rows_are_a_gap(read):
-    trace = read("0,1", "60,2", "121,3", "180,4", "600,5")
+    trace = read("0,1", "60,2", "121,3", "180,4", "600,5", "660,4", "720,3")
     assert [trace.at(second) for second in (120, 239, 240, 599, 600)] == [2, 4, None, None, 5]
+
+
+def test_steps_typed_by_hand_hold_until_the_next_with_a_note(read):
+    trace = read("seconds,load", "0,100", "600,3200", "1200,100", "3000,100")
+    assert list(trace.spans()) == [(0, 600, 100), (600, 1200, 3200), (1200, 3000, 100), (3000, 3600, 100)]
+    assert trace.notes == ("Each row holds until the next, for up to 30m. An empty cell would mark a gap.",)
+
+
+def test_steps_typed_as_pairs_of_rows_have_no_gaps(read):
+    seconds = [start + offset for start in (0, 600, 900, 2000, 2500, 4000, 4100) for offset in (0, 1)]
+    assert None not in read(*(f"{second},1" for second in seconds)).values
 
 
 @pytest.mark.parametrize("seconds", [(0, 600, 660, 3600), (0, 300, 600, 900, 960, 1020, 1080, 1140, 1200)])

@@ -46,4 +46,4 @@ class Shape:
         for second in seconds:
             level, factor = steps.get(second, level), factors.get(second, factor)
             values.append(level * factor)
-        return Trace(name, start, seconds, values, self._duration, _NOISE_SECONDS)
+        return Trace(name, start, seconds, values, self._duration)

@@ -89,12 +89,18 @@ def _samples(series: Series, times: Sequence[float], values: Sequence[float | No
         if earlier is None:
             samples[time] = value
         elif value is not None and value != earlier:
-            raise InputError(
-                f"{shown(series.times[row])} comes twice, with {earlier:g} and {value:g}. If clocks went back then, "
-                "give --time-zone, such as Europe/Berlin; otherwise keep one row for each time",
-                line=series.lines[row],
-            )
+            cell = series.times[row]
+            cause = f"{shown(cell)} comes twice, with {earlier:g} and {value:g}. {_advice_on_repeated(cell)}"
+            raise InputError(cause, line=series.lines[row])
     return samples
+
+
+def _advice_on_repeated(time: str) -> str:
+    if ":" in time:
+        return "If clocks went back then, give --time-zone, such as Europe/Berlin; otherwise keep one row for each time"
+    if "E+" in time:
+        return "A spreadsheet has rounded these times; save them with all their digits, or use the original export"
+    return "Keep one row for each time; its value holds until the next"
 
 
 def _looks_like_a_counter(values: Sequence[float]) -> bool:

@@ -13,11 +13,11 @@ from seawall.simulation.traces import numbers, times
 from seawall.simulation.traces.series import MAX_ROWS, Series, shown
 
 MAX_CELLS = 5_000_000
-# Commas come last because the other kinds of file have them inside numbers.
-_SEPARATORS = "\t;|,"
+# Commas and spaces come last because the other kinds of file have them inside cells.
+_SEPARATORS = "\t;|, "
 _HEAD_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[;,\t]*\r?$', re.IGNORECASE | re.MULTILINE)
-_TIME_HEADING = re.compile(r"_?(date|time|ts?\b|epoch|unix|elapsed|(second|minute|hour)s?$)", re.IGNORECASE)
+_TIME_HEADING = re.compile(r"_?(date|time(?!out)|ts?\b|epoch|unix|elapsed|(second|minute|hour)s?$)", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -35,27 +35,15 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
     """One series for each column of numbers or, where a column names the series of each row, for each name."""
     hint = _EXCEL_HINT.match(text)
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _separator(text)
-    _check_size(max(text.count("\n"), text.count("\r")), text.count(separator))
-    rows = list(_rows(text, separator))
-    # Short rows cost as much as the longest, whose columns are looked for in each of them.
-    _check_size(len(rows), len(rows) * max((len(row.cells) - 1 for row in rows), default=0))
-    rows = _upright(rows)
+    rows = _upright(_all_rows(text, separator))
     time = _time_column(rows[:_HEAD_ROWS])
     if time is None:
         raise _no_table()
     header, rows = _split(rows, time, notes)
-    width = _width(header, rows, separator)
-
-    head = rows[:_HEAD_ROWS]
-    others = [column for column in range(width) if column != time]
-    stamps = [row.cell(time) for row in rows]
-    clocks = [column for column in others if times.is_clock(head[0].cell(column))]
-    if clocks and ":" not in stamps[0]:
-        stamps = [f"{day} {row.cell(clocks[0])}" for day, row in zip(stamps, rows, strict=True)]
-    texts = [column for column in others if _is_text(head, column)]
-    loads = [column for column in others if column not in texts and any(row.cell(column) for row in rows)]
-    # A column with no heading beside ones that have one is a data frame's row numbers.
-    loads = [column for column in loads if header.cell(column)] or loads
+    others = [column for column in range(_width(header, rows, separator)) if column != time]
+    stamps = _stamps(rows, time, others)
+    texts = [column for column in others if _is_text(rows[:_HEAD_ROWS], column)]
+    loads = _load_columns(header, rows, [column for column in others if column not in texts])
     if not loads:
         raise InputError(
             f"no column beside the time holds numbers: {shown(separator.join(rows[0].cells))}", line=rows[0].line
@@ -71,6 +59,14 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
             cells = [row.cell(column) for row in group]
             found.append(Series(name, group_stamps, cells, lines, header.cell(time), bool(hint) or separator != ";"))
     return found
+
+
+def _all_rows(text: str, separator: str) -> list[_Row]:
+    _check_size(max(text.count("\n"), text.count("\r")), text.count(separator))
+    rows = list(_rows(text, separator))
+    # Short rows cost as much as the longest, whose columns are looked for in each of them.
+    _check_size(len(rows), len(rows) * max((len(row.cells) - 1 for row in rows), default=0))
+    return rows
 
 
 def _check_size(rows: int, cells: int) -> None:
@@ -94,7 +90,7 @@ def _rows(text: str, separator: str) -> Iterator[_Row]:
 def _separator(text: str) -> str:
     head = text[:100_000]
     for separator in _SEPARATORS:
-        if _time_column(list(islice(_rows(head, separator), _HEAD_ROWS))) is not None:
+        if _time_column(_upright(list(islice(_rows(head, separator), _HEAD_ROWS)))[:_HEAD_ROWS]) is not None:
             return separator
     raise _no_table()
 
@@ -122,7 +118,9 @@ def _time_column(head: Sequence[_Row]) -> int | None:
     named = [column for column in columns if any(_TIME_HEADING.match(row.cell(column)) for row in head)]
     # Of two columns, such as `seconds,bytes`, the heading decides: large values look like epoch times.
     headed = named if named == [0] and all(len(row.cells) == 2 for row in body) else []
-    return next(iter(headed + dated + named + columns), None)
+    # Any column of numbers could be seconds. Past the first, it is more likely load beside times that were not read.
+    bare = [column for column in columns if column == 0 or times.is_clock(body[-1].cell(column))]
+    return next(iter(headed + dated + named + bare), None)
 
 
 def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[_Row, list[_Row]]:
@@ -150,6 +148,20 @@ def _width(header: _Row, rows: Sequence[_Row], separator: str) -> int:
                 line=row.line,
             )
     return width
+
+
+def _stamps(rows: Sequence[_Row], time: int, others: Sequence[int]) -> list[str]:
+    """Each row's time, which may have its date and its clock in two columns."""
+    clocks = [column for column in others if times.is_clock(rows[0].cell(column))]
+    if clocks and ":" not in rows[0].cell(time):
+        return [f"{row.cell(time)} {row.cell(clocks[0])}" for row in rows]
+    return [row.cell(time) for row in rows]
+
+
+def _load_columns(header: _Row, rows: Sequence[_Row], columns: Sequence[int]) -> list[int]:
+    filled = [column for column in columns if any(row.cell(column) for row in rows)]
+    # A column with no heading beside ones that have one is a data frame's row numbers.
+    return [column for column in filled if header.cell(column)] or filled
 
 
 def _is_text(head: Sequence[_Row], column: int) -> bool:

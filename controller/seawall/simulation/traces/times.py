@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from dateutil import parser
 
+from seawall.api.durations import parse_duration
 from seawall.errors import InputError
 from seawall.simulation.traces.series import Series, shown
 
@@ -21,7 +22,7 @@ _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = (date(1899, 12, 30) - _EPOCH).days * _DAY
 _LONGEST_TIME = 100
 _LATEST = 2**33  # in the year 2242
-_ELAPSED_UNITS = {"ms": 1e-3, "millis(econds)?": 1e-3, "min(ute)?s?": 60, "h(ours?)?": 3600}
+_ELAPSED_UNITS = {"ms": 1e-3, "millis(econds)?": 1e-3, "min(ute)?s?": 60, "h(ours?)?": 3600, "days?": _DAY}
 
 _WORDS = parser.parserinfo()
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([AaPp])\.?[Mm]\b\.?)?")
@@ -30,6 +31,7 @@ _OFFSET = re.compile(r"(?:Z|UTC|GMT)|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?(?: .*)?"
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _DATE = re.compile(r"\d[-/.] ?\d\d?[-/.] ?\d|\d[ .-]+[^\W\d]{3,9}[ .,-]+\d\d|[A-Z][a-z]{2,8}\.? \d\d?,? \d{4}|\d{8}T\d")
 _EPOCH_NUMBER = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")
+_DURATION = re.compile(r"(\d{1,4}[dhms]){1,4}")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
@@ -47,11 +49,13 @@ def is_date(cell: str) -> bool:
 
 
 def is_time(cell: str) -> bool:
-    return is_date(cell) or is_clock(cell) or _NUMBER.fullmatch(cell) is not None
+    return is_date(cell) or is_clock(cell) or bool(_NUMBER.fullmatch(cell) or _DURATION.fullmatch(cell))
 
 
 def read_times(series: Series, date_order: str | None, zone: tzinfo | None, notes: list[str]) -> list[float]:
     """Epoch seconds for each row. Times that name no zone are in `zone`, or else UTC."""
+    if _DURATION.fullmatch(series.times[0]) or (series.times[0] == "0" and _DURATION.fullmatch(series.times[-1])):
+        return _each(series, series.times, lambda text: 0.0 if text == "0" else parse_duration(text))
     if _NUMBER.fullmatch(series.times[0]):
         return _numeric(series, zone)
     stamps = _each(series, series.times, _split)
@@ -86,20 +90,27 @@ class _Doubt(ValueError):
 
 def _numeric(series: Series, zone: tzinfo | None) -> list[float]:
     numbers = _each(series, series.times, lambda text: float(text.replace(",", ".")))
-    middle = median_low(numbers)
-    if 36_526 < middle < 73_051 and 0 < abs(numbers[-1] - numbers[0]) < len(numbers) / 20:
-        # Days since 1900, in this century and under an hour or so apart: a spreadsheet's date without its format.
+    if _are_spreadsheet_days(numbers):
         return _from_local([round(number * _DAY, 0) + _SPREADSHEET_EPOCH for number in numbers], zone)
-    if middle > 1e11:
-        scale = 1e-9 if middle > 1e17 else 1e-6 if middle > 1e14 else 1e-3
-    else:
-        words = re.findall("[a-z]+", series.time_heading.lower())
-        units = (size for unit, size in _ELAPSED_UNITS.items() if any(re.fullmatch(unit, word) for word in words))
-        scale = next(units, 1)
+    scale = _unit(numbers, series.time_heading)
     for row, number in enumerate(numbers):
         if not abs(number * scale) < _LATEST:
             raise InputError(f"{shown(series.times[row])} is out of range for a time", line=series.lines[row])
     return [round(number * scale, 3) for number in numbers]
+
+
+def _are_spreadsheet_days(numbers: Sequence[float]) -> bool:
+    """Days since 1900, in this century and under an hour or so apart, are dates that lost their format."""
+    return 36_526 < median_low(numbers) < 73_051 and 0 < max(numbers) - min(numbers) < len(numbers) / 20
+
+
+def _unit(numbers: Sequence[float], heading: str) -> float:
+    """In seconds. That of an epoch time shows in its size, and that of elapsed time in its heading."""
+    middle = median_low(numbers)
+    if middle > 1e11 or min(numbers) > 1e9:
+        return 1e-9 if middle > 1e17 else 1e-6 if middle > 1e14 else 1e-3 if middle > 1e11 else 1
+    words = re.findall("[a-z]+", heading.lower())
+    return next((size for unit, size in _ELAPSED_UNITS.items() if any(re.fullmatch(unit, word) for word in words)), 1)
 
 
 def _split(text: str) -> tuple[str, str, str]:

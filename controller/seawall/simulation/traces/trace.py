@@ -10,7 +10,10 @@ from seawall.api.durations import format_duration
 
 # One lost row doubles the distance between its neighbours; jitter in a timestamp stays well short of that.
 _GAP_AFTER_STEPS = 1.75
-_SAME_PACE = 0.1
+_SAME_PACE = 0.2
+# A few round times, typed by hand, keep a pace by chance. An export keeps it for many rows, and for most of them.
+_FEWEST_AT_PACE = 5
+_LEAST_SHARE_AT_PACE = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,6 @@ class Trace:
     seconds: Sequence[float]
     values: Sequence[float | None]
     duration: float
-    step: float
-    """The usual distance between rows, in seconds."""
     notes: tuple[str, ...] = ()
     """Sentences for the user: what was assumed, repaired or looks wrong."""
 
@@ -64,6 +65,10 @@ def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Seq
     distances = [after - before for before, after in pairwise(times)]
     step = median_low(distances)
     gaps = _rows_before_gaps(distances, step)
+    if gaps and not _is_sampled_regularly(distances, step):
+        gaps.clear()
+        longest = format_duration(max(distances))
+        notes = [*notes, f"Each row holds until the next, for up to {longest}. An empty cell would mark a gap."]
 
     seconds: list[float] = []
     values: list[float | None] = []
@@ -73,13 +78,15 @@ def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Seq
         if row in gaps:
             seconds.append(time - first + step)
             values.append(None)
-    return Trace(name, first, seconds, values, seconds[-1] + step, step, tuple(notes)).with_gaps_noted()
+    return Trace(name, first, seconds, values, seconds[-1] + step, tuple(notes)).with_gaps_noted()
+
+
+def _is_sampled_regularly(distances: Sequence[float], step: float) -> bool:
+    """If not, rows were written where the load changes, and none of them is missing."""
+    return sum(_at_pace(distances, step)) >= max(_FEWEST_AT_PACE, _LEAST_SHARE_AT_PACE * len(distances))
 
 
 def _rows_before_gaps(distances: Sequence[float], step: float) -> set[int]:
-    # Rows with no rhythm were written where the load changes, so none of them is missing.
-    if sum(_at_pace(distances, step)) < max(2, len(distances) / 2):
-        return set()
     late = (row for row, distance in enumerate(distances) if distance > step * _GAP_AFTER_STEPS)
     return {row for row in late if not _in_slower_stretch(distances, row)}
 
