@@ -118,4 +118,5 @@ def test_a_fleet_that_cannot_merge_shares_the_rate_limit(follow, prometheus_prox
     wait_for(
         lambda: all(followed.reading(query) is not old for query, old in zip(followed.queries, first, strict=True))
     )
+    assert followed.values() == list(range(100))
     assert prometheus_proxy.count() <= 40 * (time.monotonic() - started + 1)

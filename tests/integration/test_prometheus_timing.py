@@ -1,4 +1,4 @@
-"""Scrape intervals and lingering samples, on a Prometheus with jobs of its own."""
+"""Scrape intervals, and samples that outlast their source."""
 
 import time
 

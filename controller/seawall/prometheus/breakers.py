@@ -36,15 +36,17 @@ class RatioSource:
     """Two rates, from which the decision core runs the breaker."""
 
     queries: tuple[str, str]
+    threshold: float
     per_pod = False
 
     def read(self, feeds: Sequence[Feed], pods: Collection[str] | None) -> BreakerReading:
         failures, total = (feed.reading for feed in feeds)
-        # A counter of failures often has no series until the first one.
-        problems = {"failureQuery": "" if failures.absent else failures.problem, "totalQuery": total.problem}
-        for field, problem in problems.items():
-            if problem:
-                return BreakerReading(problem=f"{field}: {problem}")
+        # A counter of failures often has no series until the first one, so gaps in it mean nothing.
+        if failures.value is None and not failures.absent:
+            return BreakerReading(problem=f"failureQuery: {failures.problem}")
+        # A doubtful total may open the breaker, but not close it.
+        if total.value is None or (total.problem and (failures.value or 0.0) <= self.threshold * total.value):
+            return BreakerReading(problem=f"totalQuery: {total.problem}")
         fresh_until = min(failures.fresh_until, total.fresh_until)
         return BreakerReading(calls=total.value, failures=failures.value or 0.0, fresh_until=fresh_until)
 
@@ -108,7 +110,7 @@ class StateSource:
 def source_of(breaker: Breaker, namespace: str) -> RatioSource | StateSource:
     source = breaker.source
     if isinstance(source, FailureRatio):
-        return RatioSource((source.failure_query, source.total_query))
+        return RatioSource((source.failure_query, source.total_query), source.threshold)
     if isinstance(source, CustomBreaker):
         states = {float(value): BreakerState(state) for value, state in source.states.items()}
         queries = (source.query, source.calls_query) if source.calls_query else (source.query,)

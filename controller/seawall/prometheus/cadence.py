@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from seawall.api.durations import format_duration
+from seawall.decision.sight import dropped_query_seconds
 
 # Longer than Prometheus's default scrape interval, and than the delay of a healthy remote write.
 _OLD = 90.0
@@ -27,8 +28,11 @@ class Cadence:
     greatest_age: float = 0.0
     """While the period is unknown, it is at least about this."""
     unseen_for: float = 0.0
-    """How long the selector has been watched without ever matching a series."""
-    _first_look: float = inf
+    """For how long the selector has matched no series."""
+    _unseen_since: float = inf
+    _gaps: tuple[tuple[float, float], ...] = ()
+    """The length and the end of spells with no series. Each is longer than those after it."""
+    _looked_at: float = 0.0
     _newest: float | None = None
     _advanced_at: float = -inf
     _measured: float | None = None
@@ -43,13 +47,15 @@ class Cadence:
             self._advanced_at = now
             if self.stale:
                 self._measure_at = now  # The scrape interval may have been made longer.
-        self._newest = newest
+        if self._newest is not None and (gap := now - self._unseen_since) > 0:
+            self._gaps = (*(earlier for earlier in self._gaps if earlier[0] > gap), (gap, now))
+        self._newest, self._looked_at, self._unseen_since = newest, now, inf
         self.stale = min(self.age, now - self._advanced_at) > stale_after(self.period)
         self.scrapes = tuple(now - (server_now - stamp) for stamp in {newest, oldest})
 
     def see_nothing(self, now: float) -> None:
-        self._first_look = min(self._first_look, now)
-        self.unseen_for = now - self._first_look
+        self._unseen_since, self._looked_at = min(self._unseen_since, now), now
+        self.unseen_for = now - self._unseen_since
         self.age, self.stale, self.scrapes = None, False, ()
 
     def wants_measuring(self, now: float) -> bool:
@@ -70,6 +76,18 @@ class Cadence:
         if self.period is None or seconds < self.period or seconds == self._measured:
             self.period = seconds
         self._measured = seconds
+
+    def hole(self, window: float, *, has_samples: bool) -> str:
+        """Why a rate over this window may read low: its series have gone, or were gone for a part of it.
+
+        `has_samples` is a sign that there were series before the first look.
+        """
+        if self._unseen_since < inf and self.unseen_for < window and (has_samples or self._newest is not None):
+            return "its series are no longer being scraped"
+        harmless = max(dropped_query_seconds(self.period or 0.0), window / 8)
+        if any(length > harmless and self._looked_at < end + window for length, end in self._gaps):
+            return f"its {format_duration(window)} range is still refilling after a gap in its series"
+        return ""
 
     @property
     def problem(self) -> str:

@@ -7,6 +7,7 @@ from seawall.decision.inputs import NOT_READ, Key, Reading
 from seawall.prometheus.answers import Series
 from seawall.prometheus.cadence import Cadence
 from seawall.promql.merging import Template, Values
+from seawall.promql.syntax import longest_range
 
 MAX_PROBED_SELECTORS = 8
 
@@ -14,12 +15,13 @@ MAX_PROBED_SELECTORS = 8
 class Feed:
     """Policies with the same query share one. Workers replace its answer whole, so reading it needs no lock."""
 
-    __slots__ = ("cadences", "latest", "per_pod", "policies", "query", "template", "values")
+    __slots__ = ("cadences", "latest", "per_pod", "policies", "query", "template", "values", "window")
 
     def __init__(self, query: str, per_pod: bool, template: Template, values: Values) -> None:
         self.query, self.template, self.values = query, template, values
         self.per_pod = per_pod
         """Whether the query may give many series. The reading's value is then their number."""
+        self.window = longest_range(query)
         self.policies: set[Key] = set()
         self.cadences = [Cadence() for _ in template.selectors([values])[:MAX_PROBED_SELECTORS]]
         self.latest: tuple[Reading, Sequence[Series]] = NOT_READ, ()
@@ -45,6 +47,11 @@ class Feed:
             doubt = doubt or cadence.problem
             if cadence.stale:
                 value, problem, doubt = None, cadence.problem, cadence.problem
+        if self.window and value is not None and not doubt:
+            # A rate goes on answering, with less and less, until the last samples have left its range.
+            has_samples = value > 0 and all(cadence.age is None for cadence in self.cadences)
+            holes = (cadence.hole(self.window, has_samples=has_samples) for cadence in self.cadences)
+            doubt = next(filter(None, holes), "")
         # An empty answer that is in doubt must not pass for absence, which a signal may read as zero.
         absent = not series and not doubt
         if value is not None or not series:

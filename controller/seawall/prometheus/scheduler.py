@@ -103,7 +103,7 @@ class Scheduler:
                 self._running.add(group)
                 self._in_lane[group.lane] += 1
                 _LATENESS.observe(now - group.due)
-                self._pool.submit(partial(self._poll, group, max(round_seconds, 2 * (now - group.due))))
+                self._pool.submit(partial(self._poll, group, 2 * max(round_seconds, now - group.due)))
 
     def _first_queue(self) -> _Queue | None:
         ready = (queue for lane, queue in self._due.items() if queue and self._in_lane[lane] < _LANE_WORKERS[lane])

@@ -92,6 +92,30 @@ def test_samples_that_keep_coming_but_late_are_doubtful():
     assert (late.reading.value, late.reading.problem) == (5, "samples arrive 3m20s late")
 
 
+def doubts(query, spells, value=5):
+    """The problem at each look, five seconds apart, as series come and go."""
+    followed, problems = Feed(query, False, *template_of(query)), {}
+    followed.cadences[0].period = 1
+    for now in range(0, 600, 5):
+        if any(now in spell for spell in spells):
+            look(followed.cadences[0], now, now)
+        else:
+            followed.cadences[0].see_nothing(now)
+        followed.take([Series({}, value)], "", 0, 10)
+        problems[now] = followed.reading.problem
+    return [now for now, problem in problems.items() if problem]
+
+
+def test_a_rate_is_doubtful_for_one_range_after_its_series_go_and_after_they_return():
+    query = "sum(rate(x[2m])) or vector(0)"
+    assert doubts(query, [range(100)]) == list(range(100, 220, 5))
+    assert doubts(query, [range(100), range(140, 160), range(165, 600)]) == list(range(100, 260, 5))
+    assert doubts(query, [range(100), range(105, 600)]) == [100]
+    assert doubts(query, []) == list(range(0, 120, 5))
+    assert doubts(query, [], value=0) == []
+    assert doubts("sum(x) or vector(0)", [range(100)]) == []
+
+
 def test_an_empty_answer_is_absence_only_when_it_is_beyond_doubt():
     partial, stale, empty = feed(), feed(), feed()
     look(stale.cadences[0], 1000, 800)
