@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from seawall.files.documents import parse_documents
+from seawall.files.parsing import parse_documents
 from seawall.migration.importing import import_autoscalers
 from tests.rig import REPOSITORY
 from tests.rig.hpa import TUNED, running_hpa

@@ -21,7 +21,7 @@ def import_(
       seawall import hpa.yaml > policy.yaml
       kubectl get hpa,scaledobjects -n shop -o yaml | seawall import - > policies.yaml
     """
-    from seawall.files.documents import read_documents
+    from seawall.files.parsing import read_documents
     from seawall.files.sources import source_name
     from seawall.migration.importing import import_autoscalers
     from seawall.migration.output import as_yaml, remarks, summary

@@ -71,9 +71,10 @@ def simulate(
 
     from seawall.simulation.output.delivery import check_destinations, deliver
     from seawall.simulation.output.progress import progress_bar
+    from seawall.simulation.policies import read_policies
     from seawall.simulation.scenarios.builtin import BUILT_IN, write_built_in
     from seawall.simulation.scenarios.expectations import goal_checks
-    from seawall.simulation.sources import Source, read_policies
+    from seawall.simulation.sources import Source
     from seawall.simulation.study import conduct, read_rivals
 
     layout = {"column": column, "date_order": date_order, "decimal_mark": decimal_mark, "time_zone": time_zone}

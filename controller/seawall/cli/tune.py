@@ -48,7 +48,8 @@ def tune(
     """
     from seawall.simulation.output.advice import show_advice
     from seawall.simulation.output.progress import progress_bar
-    from seawall.simulation.sources import Source, read_policies
+    from seawall.simulation.policies import read_policies
+    from seawall.simulation.sources import Source
     from seawall.simulation.tuning import Goal, search
     from seawall.simulation.wording import listed
 

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -15,6 +14,7 @@ from seawall.files.causes import cause_of
 from seawall.files.documents import Document, FieldPath, field_name, holds
 from seawall.files.hidden_rules import hidden_rules
 from seawall.files.models import fields_at, homes_of
+from seawall.files.spelling import closest, did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,21 +47,15 @@ def parse_model(model: type[Model], document: Document) -> Model:
 
 def check_patch(model: type[BaseModel], document: Document) -> list[InputError]:
     """What is wrong with a document that gives only some of the model's fields."""
+    return document.repeated_keys() + _Review(model, document, whole=False).errors(_failures(model, document.data))
+
+
+def _failures(model: type[BaseModel], data: Any) -> list[ErrorDetails]:
     try:
-        model.model_validate(document.data)
+        model.model_validate(data)
     except ValidationError as failure:
-        return document.repeated_keys() + _Review(model, document, whole=False).errors(failure.errors())
-    return document.repeated_keys()
-
-
-def closest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that the word is most likely a misspelling of."""
-    by_letters = {choice.lower(): choice for choice in choices}
-    letters = word[:80].lower().replace("_", "").replace("-", "")
-    matches = get_close_matches(letters, by_letters, n=1, cutoff=0.7)
-    if not matches and len(letters) >= 3:
-        matches = [choice for choice in by_letters if choice.startswith(letters)]
-    return by_letters[matches[0]] if len(matches) == 1 else None
+        return failure.errors()
+    return []
 
 
 @dataclass
@@ -82,12 +76,7 @@ class _Review:
         self.found: dict[tuple[FieldPath, str], None] = {}
 
     def errors(self, details: list[ErrorDetails]) -> list[InputError]:
-        while [detail for detail in details if detail["type"] == "extra_forbidden" and self._correct(detail["loc"])]:
-            try:
-                self.model.model_validate(self.data)
-                details = []
-            except ValidationError as failure:
-                details = failure.errors()
+        details = self._without_unknown_fields(details)
         by_field: dict[FieldPath, list[ErrorDetails]] = {}
         for detail in details:
             if detail["type"] == "value_error" and isinstance(detail["input"], dict):
@@ -100,6 +89,14 @@ class _Review:
             self._report_rule(path, cause)
         return [self.document.error(path, cause) for path, cause in self.found]
 
+    def _without_unknown_fields(self, details: list[ErrorDetails]) -> list[ErrorDetails]:
+        """What is still wrong once each unknown field has been corrected or dropped."""
+        while True:
+            corrected = [self._correct(detail["loc"]) for detail in details if detail["type"] == "extra_forbidden"]
+            if not any(corrected):
+                return details
+            details = _failures(self.model, self.data)
+
     def _report(self, path: FieldPath, cause: str) -> None:
         written = tuple(self.as_written.get(path[: index + 1], step) for index, step in enumerate(path))
         self.found[written, cause] = None
@@ -108,7 +105,8 @@ class _Review:
         """A rule across fields is reported at the first field that it names."""
         if self.whole:
             value = self._follow(path)[1]
-            self._report((*path, *[word for word in re.findall(r"\w+", cause) if holds(value, word)][:1]), cause)
+            named = [word for word in re.findall(r"\w+", cause) if holds(value, word)]
+            self._report((*path, *named[:1]), cause)
 
     def _follow(self, location: FieldPath) -> tuple[FieldPath, Any]:
         """Pydantic's locations also name the branches of unions, which are not in the document."""
@@ -131,23 +129,24 @@ class _Review:
             return False
         value, cause = parent.pop(key), "unknown field"
         if len(self.found) < _MAX_SUGGESTIONS:
-            fields = fields_at(self.model, path)
-            homes = [home for home in homes_of(self.model, key) if home != field_name(path)]
-            if meant := closest(key, fields.keys() - parent.keys()):
+            if meant := closest(key, fields_at(self.model, path).keys() - parent.keys()):
                 parent[meant], self.as_written[(*path, meant)] = value, key
-                cause += f"; did you mean {meant}?"
-            elif meant := closest(key, fields):
-                cause += f"; did you mean {meant}?"
-            elif 0 < len(homes) <= 3:
-                cause += f" here; it belongs {' or '.join(f'under {h}' if h else 'at the top' for h in homes)}"
-            elif fields:
-                cause += f"; the fields here are {', '.join(fields)}"
+            cause += f"; did you mean {meant}?" if meant else _hint_on_unknown(self.model, path, key)
         self._report((*path, key), cause)
         return True
+
+
+def _hint_on_unknown(model: type[BaseModel], path: FieldPath, key: str) -> str:
+    fields = fields_at(model, path)
+    if suggestion := did_you_mean(key, fields):
+        return suggestion
+    homes = [f"under {home}" if home else "at the top" for home in homes_of(model, key) if home != field_name(path)]
+    if 0 < len(homes) <= 3:
+        return f" here; it belongs {' or '.join(homes)}"
+    return f"; the fields here are {', '.join(fields)}" if fields else ""
 
 
 def _suggested_value(detail: ErrorDetails) -> str:
     if detail["type"] not in ("enum", "literal_error") or not isinstance(detail["input"], str):
         return ""
-    meant = closest(detail["input"], detail["ctx"]["expected"].split("'")[1::2])
-    return f"; did you mean {meant}?" if meant else ""
+    return did_you_mean(detail["input"], detail["ctx"]["expected"].split("'")[1::2])

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -46,7 +47,7 @@ class Field:
                 raise self.error("is required")
             return default
         try:
-            return TypeAdapter(kind, config=_LENIENT).validate_python(self.value)
+            return cast(_T, _adapter(kind).validate_python(self.value))
         except ValidationError as failure:
             raise self.error(cause_of(failure.errors()[:1])) from None
 
@@ -75,3 +76,8 @@ class Field:
 
     def error(self, cause: str) -> InputError:
         return self.document.error(self.path, cause)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind, config=_LENIENT)

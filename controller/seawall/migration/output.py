@@ -21,8 +21,9 @@ def as_yaml(results: Sequence[Imported]) -> str:
         if result.outline:
             comments += ["", *_dump(result.outline).splitlines()]
         # Comments alone get no separator, since not every tool accepts an empty document.
-        separator = "---\n" if started and result.policy else "\n" if parts else ""
-        parts.append(separator + "".join(f"# {line}".rstrip() + "\n" for line in comments))
+        if parts:
+            parts.append("---\n" if started and result.policy else "\n")
+        parts += [f"# {line}".rstrip() + "\n" for line in comments]
         if result.policy:
             parts.append(_dump(result.policy))
             started = True

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from seawall.errors import InputError
-from seawall.files.checking import closest
+from seawall.files.spelling import did_you_mean
 from seawall.kube.client import ApiError, Client, Json, Query
 from seawall.kube.kinds import POLICIES
 
@@ -56,7 +56,7 @@ def _suggestion(client: Client, namespace: str, name: str) -> str:
     if elsewhere := list_if_allowed(client, POLICIES.path(), {"fieldSelector": f"metadata.name={name}"}):
         return f"; try {' or '.join('-n ' + policy['metadata']['namespace'] for policy in elsewhere[:_MOST_LISTED])}"
     names = [policy["metadata"]["name"] for policy in here]
-    if meant := closest(name, names):
-        return f"; did you mean {meant}?"
+    if suggestion := did_you_mean(name, names):
+        return suggestion
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return f"; it has {', '.join(names[:_MOST_LISTED])}{more}" if names else "; give the namespace with -n"

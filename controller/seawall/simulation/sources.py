@@ -1,55 +1,26 @@
 """From the options that `simulate` and `tune` share to a world."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.durations import format_duration, parse_duration
-from seawall.api.policy import PolicySpec
-from seawall.decision.inputs import Key
 from seawall.errors import InputError
-from seawall.files.checking import closest
-from seawall.files.documents import Document
 from seawall.files.sources import STDIN, source_name
+from seawall.files.spelling import did_you_mean
 from seawall.prometheus.connection import Connection
 from seawall.simulation.engine import Progress
 from seawall.simulation.history import world_from_trace
+from seawall.simulation.policies import Policies
 from seawall.simulation.scenarios.building import Staged, read_scenario, stage
 from seawall.simulation.scenarios.builtin import BUILT_IN, stage_built_in
 from seawall.simulation.scenarios.format import MAX_LOAD, MIN_CAPACITY
 from seawall.simulation.wording import listed
 from seawall.simulation.world import DEFAULT_SCRAPE_INTERVAL, World, check_length
-from seawall.validation import load_resources
 
 _LONGEST_SETTING = 3600
 _PLAIN_SECONDS = 365 * 86400
 """A trace that starts before this counts seconds, and has no dates."""
-
-
-@dataclass(frozen=True)
-class Policies:
-    """What some files hold."""
-
-    specs: Mapping[Key, PolicySpec]
-    bulkheads: Mapping[Key, BulkheadSpec]
-    documents: Mapping[Key, Document]
-
-
-def read_policies(paths: Sequence[str], only: Sequence[str] = ()) -> Policies:
-    resources = load_resources(paths)
-    if not resources.policies:
-        raise InputError("holds no ScalingPolicy", source=", ".join(map(source_name, paths)))
-    found = {policy.metadata.key: policy for policy in resources.policies}
-    for name in only:
-        if not any(name in (key[1], "/".join(key)) for key in found):
-            raise InputError(f"there is no {name}; there is {listed([key[1] for key in found], 12)}", field="--policy")
-    kept = {key: policy for key, policy in found.items() if not only or key[1] in only or "/".join(key) in only}
-    return Policies(
-        {key: policy.spec for key, policy in kept.items()},
-        {bulkhead.metadata.key: bulkhead.spec for bulkhead in resources.bulkheads},
-        {key: resources.document_of(policy) for key, policy in kept.items()},
-    )
 
 
 @dataclass(frozen=True)
@@ -91,26 +62,21 @@ class Source:
         return Path(source_name(self.scenario or self.trace or "")).name
 
     def stage(self, policies: Policies, progress: Progress) -> Staged:
-        settings = {
-            name: _whole_seconds(text, name, least)
-            for name, text, least in (("startup", self.startup, 0), ("scrape_interval", self.scrape_interval, 1))
-            if text is not None
-        }
+        startup = _whole_seconds(self.startup, "--startup", least=0)
+        interval = _whole_seconds(self.scrape_interval, "--scrape-interval", least=1)
         if self.scenario is not None:
             staged = _stage_scenario(self.scenario, policies)
         elif self.trace is not None:
             world = self._read_trace(self.trace, policies)
             staged = Staged(world, dated=world.start > _PLAIN_SECONDS)
         else:
-            staged = Staged(
-                self._replay(policies, settings.get("scrape_interval", DEFAULT_SCRAPE_INTERVAL), progress), dated=True
-            )
+            staged = Staged(self._replay(policies, interval or DEFAULT_SCRAPE_INTERVAL, progress), dated=True)
         world = staged.world
         world = replace(
             world,
             services=[each.with_capacity(self.capacity) if self.capacity else each for each in world.services],
-            startup=settings.get("startup", world.startup),
-            scrape_interval=settings.get("scrape_interval", world.scrape_interval),
+            startup=world.startup if startup is None else startup,
+            scrape_interval=interval or world.scrape_interval,
         )
         check_length(world.duration, world.scrape_interval, len(world.services), source=self.name)
         return replace(staged, world=world)
@@ -144,9 +110,8 @@ def _stage_scenario(name: str, policies: Policies) -> Staged:
     if name in BUILT_IN:
         return stage_built_in(name, policies.specs, policies.bulkheads)
     if name != STDIN and not Path(name).exists():
-        meant = closest(name, BUILT_IN)
-        hint = f"did you mean {meant}?" if meant else f"those are {', '.join(BUILT_IN)}"
-        raise InputError(f"{name} is neither a file nor a built-in scenario; {hint}", field="--scenario")
+        hint = did_you_mean(name, BUILT_IN) or f"; those are {', '.join(BUILT_IN)}"
+        raise InputError(f"{name} is neither a file nor a built-in scenario{hint}", field="--scenario")
     return stage(read_scenario(name), policies.specs, policies.bulkheads)
 
 
@@ -157,8 +122,9 @@ def _duration(text: str, option: str) -> float:
         raise InputError(str(error), field=option) from None
 
 
-def _whole_seconds(text: str, name: str, least: int) -> int:
-    option = f"--{name.replace('_', '-')}"
+def _whole_seconds(text: str | None, option: str, *, least: int) -> int | None:
+    if text is None:
+        return None
     seconds = _duration(text, option)
     if seconds != int(seconds) or not least <= seconds <= _LONGEST_SETTING:
         raise InputError(f"must be whole seconds, from {least}s to {format_duration(_LONGEST_SETTING)}", field=option)

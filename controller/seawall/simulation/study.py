@@ -1,19 +1,19 @@
 """One question put to the simulator: Seawall and its rivals through the same world, and what was expected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seawall.errors import InputError
-from seawall.files.checking import closest
 from seawall.files.sources import STDIN
+from seawall.files.spelling import did_you_mean
 from seawall.simulation import engine
 from seawall.simulation.assumptions import assumptions, cautions
 from seawall.simulation.contenders import BASELINES, Seawall, best, candidates, is_baseline
+from seawall.simulation.policies import Policies, read_policies
 from seawall.simulation.results import Run
 from seawall.simulation.scenarios.building import Staged
 from seawall.simulation.scenarios.expectations import Verdict
-from seawall.simulation.sources import Policies, read_policies
 from seawall.simulation.wording import amount, listed
 from seawall.simulation.world import World, default_capacity, kind_of, states_capacity
 
@@ -44,7 +44,7 @@ class Study:
 def read_rivals(compare: Sequence[str]) -> dict[str, Policies | None]:
     """What `--compare` names, by the name that results give it: a baseline (None), or other policies."""
     rivals: dict[str, Policies | None] = {}
-    for name in (part for given in compare for part in ([given] if Path(given).exists() else given.split(","))):
+    for name in _names(compare):
         path = Path(name)
         if is_baseline(name):
             rivals[name] = None
@@ -53,10 +53,15 @@ def read_rivals(compare: Sequence[str]) -> dict[str, Policies | None]:
             named = (path.is_file() or path.is_dir() or "before" in rivals) and name != "seawall"
             rivals[name if named else "before"] = read_policies([name])
         else:
-            meant = closest(name, BASELINES)
-            hint = f"did you mean {meant}?" if meant else f"those are {', '.join(BASELINES)}"
-            raise InputError(f"{name} is neither a policy file nor a baseline; {hint}", field="--compare")
+            hint = did_you_mean(name, BASELINES) or f"; those are {', '.join(BASELINES)}"
+            raise InputError(f"{name} is neither a policy file nor a baseline{hint}", field="--compare")
     return rivals
+
+
+def _names(compare: Sequence[str]) -> Iterator[str]:
+    """`hpa,kpa` is two, unless a file has that name."""
+    for given in compare:
+        yield from [given] if Path(given).exists() else given.split(",")
 
 
 def conduct(

@@ -13,8 +13,8 @@ from seawall.api.base import Metadata
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.policy import PolicySpec, ScaleTargetRef
 from seawall.errors import InputError
-from seawall.files.checking import closest
 from seawall.files.documents import Document
+from seawall.files.spelling import did_you_mean
 
 _AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
 _TARGET = ("spec", "scaleTargetRef")
@@ -120,8 +120,10 @@ class Conflicts:
         # Where a file names no namespace, kubectl or the GitOps tool supplies it.
         if namespace is None:
             yield from list(claims.values())[:1]
-        elif (claim := claims.get(str(namespace))) or ((claim := claims.get("default")) and claim.namespace is None):
-            yield claim
+        elif str(namespace) in claims:
+            yield claims[str(namespace)]
+        elif "default" in claims and claims["default"].namespace is None:
+            yield claims["default"]
 
     def check_bulkheads(self) -> None:
         for namespace, document in self._bulkheads:
@@ -135,9 +137,9 @@ class Conflicts:
         members = [member.policy for member in spec.members]
         for index, policy in enumerate(members):
             if policy not in floors and ("ScalingPolicy", namespace, policy) not in self._names:
-                meant = closest(policy, floors.keys() - members) if len(self.warnings) < _MAX_SUGGESTIONS else None
                 cause = f"no policy {namespace}/{policy} is in these files, so its floor was not counted"
-                cause += f"; did you mean {meant}?" if meant else ""
+                if len(self.warnings) < _MAX_SUGGESTIONS:
+                    cause += did_you_mean(policy, floors.keys() - members)
                 self.warnings.append(document.error(("spec", "members", index, "policy"), cause))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from seawall.errors import InputError
-from seawall.files.documents import read_documents
+from seawall.files.parsing import read_documents
 
 _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 

@@ -6,8 +6,8 @@ from seawall.api.base import Metadata
 from seawall.api.names import PIN_ANNOTATION
 from seawall.api.pin import Pin
 from seawall.errors import InputError
-from seawall.files.checking import closest
 from seawall.files.documents import Document
+from seawall.files.spelling import did_you_mean
 
 _SERVER_FIELDS = (
     "generateName selfLink uid resourceVersion generation creationTimestamp deletionTimestamp "
@@ -21,8 +21,8 @@ def metadata_errors(document: Document) -> Iterator[InputError]:
     if not isinstance(metadata, dict):
         return
     for index, key in enumerate(key for key in metadata if key not in _FIELDS):
-        meant = closest(key, _FIELDS) if index < len(_FIELDS) else None
-        yield document.error(("metadata", key), "unknown field" + (f"; did you mean {meant}?" if meant else ""))
+        hint = did_you_mean(key, _FIELDS) if index < len(_FIELDS) else ""
+        yield document.error(("metadata", key), f"unknown field{hint}")
     annotations = metadata.get("annotations")
     if isinstance(annotations, dict) and isinstance(pin := annotations.get(PIN_ANNOTATION), str):
         try:

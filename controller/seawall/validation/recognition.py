@@ -8,7 +8,7 @@ from typing import Any
 from seawall.api.bulkhead import Bulkhead
 from seawall.api.names import GROUP
 from seawall.api.policy import ScalingPolicy
-from seawall.files.checking import closest
+from seawall.files.spelling import closest
 
 KINDS: dict[str, type[ScalingPolicy] | type[Bulkhead]] = {"ScalingPolicy": ScalingPolicy, "Bulkhead": Bulkhead}
 

@@ -10,7 +10,8 @@ from seawall.api.bulkhead import Bulkhead
 from seawall.api.policy import ScalingPolicy
 from seawall.errors import InputError
 from seawall.files.checking import InputErrors, check_patch, parse_model
-from seawall.files.documents import Document, Unreadable, scan_documents, walk
+from seawall.files.documents import Document, walk
+from seawall.files.parsing import Unreadable, scan_documents
 from seawall.files.sources import find_files, read_text, source_name
 from seawall.validation import recognition
 from seawall.validation.conflicts import Conflicts

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel, Field, model_validator
 
 from seawall.files.checking import InputErrors, parse_model
-from seawall.files.documents import parse_documents
+from seawall.files.parsing import parse_documents
 
 
 class Step(BaseModel, extra="forbid", strict=True):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seawall.errors import InputError
-from seawall.files.documents import Document, Unreadable, parse_documents, read_documents, scan_documents
+from seawall.files.documents import Document
+from seawall.files.parsing import Unreadable, parse_documents, read_documents, scan_documents
 from seawall.files.sources import MAX_BYTES, find_files
 
 TWO = "# Grüße\na: 1\nb:\n  - x\n  - c: 2\n---\n---\nd: 3\n"
@@ -124,6 +125,6 @@ def test_folders_give_each_yaml_and_json_file_once_and_nothing_hidden(tmp_path):
 
 
 def test_a_file_of_too_many_values_is_refused(monkeypatch):
-    monkeypatch.setattr("seawall.files.documents.MAX_VALUES", 10)
+    monkeypatch.setattr("seawall.files.builder.MAX_VALUES", 10)
     with pytest.raises(InputError, match=r"f.yaml:10: the file has more than the limit of 10 values"):
         parse_documents("- 1\n" * 20, "f.yaml")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seawall.files.documents import parse_documents
+from seawall.files.parsing import parse_documents
 from seawall.migration.importing import import_autoscalers
 
 

@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 from seawall.api.policy import ScalingPolicy
 from seawall.cli import app
-from seawall.files.documents import parse_documents, walk
+from seawall.files.documents import walk
+from seawall.files.parsing import parse_documents
 from seawall.migration.importing import import_autoscalers
 from seawall.migration.output import as_yaml
 

@@ -3,7 +3,7 @@
 import yaml
 
 from seawall.api.policy import PolicySpec
-from seawall.files.documents import parse_documents
+from seawall.files.parsing import parse_documents
 from seawall.simulation.history import world_from_trace
 from seawall.simulation.scenarios.building import stage
 from seawall.simulation.traces.trace import Trace

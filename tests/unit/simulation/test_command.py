@@ -168,3 +168,17 @@ def test_runs_in_different_processes_give_the_same_bytes(files):
     plain = outputs("3", TZ="Asia/Tokyo", PYTHONIOENCODING="ascii")
     assert plain[1:] == first[1:]
     assert b"###" in plain[0]
+
+
+def test_a_table_too_wide_for_the_terminal_goes_on_below(seawall, files, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    lines = seawall("simulate", files.policy(rate(), queue()), "--scenario", "flash-crowd").out.splitlines()
+    table = lines[lines.index("") + 1 :][:4]
+    assert max(map(len, table)) <= 60
+    assert [line.startswith("seawall") for line in table] == [False, True, False, True]
+    assert table[2].endswith("Pod starts")
+
+
+def test_a_destination_that_links_to_itself_gets_a_message(seawall, spike, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    assert "loop: cannot be written" in seawall("simulate", *spike, "--timeline", "loop", code=2).err

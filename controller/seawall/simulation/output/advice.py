@@ -11,6 +11,7 @@ from seawall.simulation.output import markdown
 from seawall.simulation.output.data import figures_json
 from seawall.simulation.output.digest import Table, against
 from seawall.simulation.output.terminal import Page, echo
+from seawall.simulation.results import Figures
 from seawall.simulation.tuning import Advice, Trial
 from seawall.simulation.wording import amount
 
@@ -24,37 +25,52 @@ class _Edit(NamedTuple):
 
 
 def show_advice(advice: Advice, source: str, document: Document, output: str) -> None:
-    world = advice.as_it_is.world
-    title = f"{world.services[0].key[1]} on {source}, for {advice.goal}"
-    first, last = format_duration(advice.split), format_duration(round(world.duration - advice.split))
-    parts = f"Fitted on the first {first}, and checked on the last {last}."
-    diff, assumed = list(_diff(advice, document)), assumptions([advice.as_it_is])
-    notes = [*world.notes, *cautions(advice.as_it_is)]
+    title = f"{advice.as_it_is.world.services[0].key[1]} on {source}, for {advice.goal}"
     if output == "json":
-        echo(json.dumps(_as_json(advice, document) | {"notes": notes, "assumptions": assumed}, indent=2))
+        echo(json.dumps(_as_json(advice, document), indent=2))
     elif output == "markdown":
-        blocks = [
-            f"### Seawall: {markdown.text(title)}",
-            f"**{markdown.text(_verdict(advice))}**",
-            diff and markdown.fenced(diff, "diff"),
-            parts,
-            markdown.table(_table(advice)),
-            markdown.bullets(notes),
-            markdown.folded("Assumed", markdown.bullets(assumed)),
-        ]
-        echo("\n\n".join(filter(None, blocks)))
+        echo(_as_markdown(advice, title, document))
     else:
-        page = Page()
-        page.paragraph(title, "bold")
-        page.paragraph(parts)
+        _print(advice, title, document)
+
+
+def _print(advice: Advice, title: str, document: Document) -> None:
+    page = Page()
+    page.paragraph(title, "bold")
+    page.paragraph(_parts(advice))
+    page.line()
+    page.table(_table(advice))
+    page.bullets("Worth knowing", _notes(advice), "yellow")
+    page.bullets("Assumed", assumptions([advice.as_it_is]), "dim")
+    page.line()
+    page.paragraph(_verdict(advice), "bold green" if advice.holds else "bold red")
+    if diff := list(_diff(advice, document)):
         page.line()
-        page.table(_table(advice))
-        page.bullets("Worth knowing", notes, "yellow")
-        page.bullets("Assumed", assumed, "dim")
-        page.line()
-        page.paragraph(_verdict(advice), "bold green" if advice.holds else "bold red")
-        for line in [""] * bool(diff) + diff:
-            page.line((line, _DIFF_STYLES.get(line[:1], "")))
+    for line in diff:
+        page.line((line, _DIFF_STYLES[line[0]]))
+
+
+def _as_markdown(advice: Advice, title: str, document: Document) -> str:
+    diff = list(_diff(advice, document))
+    blocks = [
+        f"### Seawall: {markdown.text(title)}",
+        f"**{markdown.text(_verdict(advice))}**",
+        markdown.fenced(diff, "diff") if diff else "",
+        _parts(advice),
+        markdown.table(_table(advice)),
+        markdown.bullets(_notes(advice)),
+        markdown.folded("Assumed", markdown.bullets(assumptions([advice.as_it_is]))),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _parts(advice: Advice) -> str:
+    later = round(advice.as_it_is.world.duration - advice.split)
+    return f"Fitted on the first {format_duration(advice.split)}, and checked on the last {format_duration(later)}."
+
+
+def _notes(advice: Advice) -> list[str]:
+    return [*advice.as_it_is.world.notes, *cautions(advice.as_it_is)]
 
 
 def _verdict(advice: Advice) -> str:
@@ -83,19 +99,14 @@ def _trials(advice: Advice) -> dict[str, Trial]:
 
 
 def _table(advice: Advice) -> Table:
-    rows = [
-        [
-            name if part == "fitted" else "",
-            f"{advice.knob.written(trial.setting.value)}, {format_duration(trial.setting.window)}" * (part == "fitted"),
-            part,
-            advice.goal.shown(figures),
-            "met" if advice.goal.met_by(figures) else "missed",
-            amount(figures.replica_hours),
-            f"{figures.pod_starts:,}",
-        ]
-        for name, trial in _trials(advice).items()
-        for part, figures in (("fitted", trial.fitted), ("later", trial.later))
-    ]
+    def cells(figures: Figures) -> list[str]:
+        met = "met" if advice.goal.met_by(figures) else "missed"
+        return [advice.goal.shown(figures), met, amount(figures.replica_hours), f"{figures.pod_starts:,}"]
+
+    rows = []
+    for name, trial in _trials(advice).items():
+        setting = f"{advice.knob.written(trial.setting.value)}, {format_duration(trial.setting.window)}"
+        rows += [[name, setting, "fitted", *cells(trial.fitted)], ["", "", "later", *cells(trial.later)]]
     knob = "Drain" if advice.knob.path[-1] == "drainWithin" else "Target"
     figure = "Mean wait" if advice.goal.on_wait else "Unserved"
     return Table(["", f"{knob}, window", "Part", figure, "Goal", "Replica-hours", "Pod starts"], rows, 3)
@@ -142,4 +153,6 @@ def _as_json(advice: Advice, document: Document) -> dict[str, Any]:
         "current": trial_json(advice.current),
         "best": trial_json(advice.best),
         "safer": advice.safer and trial_json(advice.safer),
+        "notes": _notes(advice),
+        "assumptions": assumptions([advice.as_it_is]),
     }

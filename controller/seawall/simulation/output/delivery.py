@@ -1,6 +1,7 @@
 """Sends a study where `simulate` was asked to."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -16,16 +17,16 @@ from seawall.simulation.study import Study
 
 def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[str | None]) -> None:
     """Before a long run, and so that a slip of the hand does not destroy a policy or a trace."""
-    taken = {Path(path).resolve() for path in inputs if path}
+    taken = {os.path.realpath(path) for path in inputs if path}
     for path in filter(None, destinations):
         if str(path) == STDIN:
             raise InputError("the timeline and the report go to files, since the summary is printed; name one")
-        if path.resolve() in taken:
+        if os.path.realpath(path) in taken:
             raise InputError("is also read or written by this command; choose another name", source=str(path))
         if path.is_dir() or not path.parent.is_dir():
             cause = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise InputError(f"cannot be written: {cause}", source=str(path))
-        taken.add(path.resolve())
+        taken.add(os.path.realpath(path))
 
 
 def deliver(study: Study, output: str, *, timeline: Path | None, report: Path | None) -> None:

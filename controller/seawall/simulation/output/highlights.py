@@ -1,7 +1,7 @@
 """Picks the decisions that mattered out of a run."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
@@ -51,18 +51,16 @@ def highlights(outcomes: Sequence[Outcome], end: float, most: int) -> list[Highl
     kinds: dict[tuple[str, bool], list[Highlight]] = {}
     for outcome in outcomes:
         for each in (*_moves(outcome, end), *_switches(outcome)):
-            kind = (
-                each.cause,
-                each.replicas > each.before or (each.cause == _FLAGS and outcome.history.degraded.at(each.second)),
-            )
-            kinds.setdefault(kind, []).append(each)
-    ranked = [
-        (not rank, each)
-        for alike in kinds.values()
-        for rank, each in enumerate(sorted(alike, key=attrgetter("size"), reverse=True))
-    ]
-    ranked.sort(key=lambda pair: (pair[0], pair[1].size), reverse=True)
-    return sorted((each for _, each in ranked[:most]), key=attrgetter("second"))
+            degrades = each.cause == _FLAGS and outcome.history.degraded.at(each.second)
+            kinds.setdefault((each.cause, each.replicas > each.before or degrades), []).append(each)
+    ranked = [_largest_first(alike) for alike in kinds.values()]
+    firsts = _largest_first(alike[0] for alike in ranked)
+    rest = _largest_first(each for alike in ranked for each in alike[1:])
+    return sorted([*firsts, *rest][:most], key=attrgetter("second"))
+
+
+def _largest_first(some: Iterable[Highlight]) -> list[Highlight]:
+    return sorted(some, key=attrgetter("size"), reverse=True)
 
 
 def _moves(outcome: Outcome, end: float) -> list[Highlight]:

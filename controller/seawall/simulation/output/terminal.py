@@ -58,8 +58,17 @@ class Page:
             self.paragraph(sentence, style, lead="  - ")
 
     def table(self, table: digest.Table) -> None:
-        for number, cells in enumerate(_aligned([table.header, *table.rows], table.labels)):
-            self.line(("  ".join(cells), "" if number else "bold"))
+        """Columns that do not fit go below, beside the same labels, since a wrapped row cannot be read."""
+        rows = list(_aligned([table.header, *table.rows], table.labels))
+        labels = list(range(table.labels))
+        blocks = [labels.copy()]
+        for column in range(table.labels, len(table.header)):
+            if blocks[-1] != labels and len("  ".join(rows[0][each] for each in (*blocks[-1], column))) > self.width:
+                blocks.append(labels.copy())
+            blocks[-1].append(column)
+        for columns in blocks:
+            for number, cells in enumerate(rows):
+                self.line(("  ".join(cells[column] for column in columns), "" if number else "bold"))
 
 
 def echo(text: str) -> None:
@@ -93,25 +102,31 @@ def print_study(study: Study, written: Sequence[str]) -> None:
         page.line()
         for parts in chart(study, index, page.width):
             page.line(*parts)
-    decisions = digest.decisions_table(study)
-    page.heading("Decisions that mattered" if decisions.rows else "Seawall had no reason to change the count.")
-    for cells, row in zip(
-        _aligned((row[:-1] for row in decisions.rows), decisions.labels), decisions.rows, strict=True
-    ):
-        page.paragraph(row[-1], lead=(f"  {'  '.join(cells)}  ", "cyan"))
+    _print_decisions(page, digest.decisions_table(study))
     page.bullets("Worth knowing", study.notes, "yellow")
     page.bullets("Assumed", study.assumptions, "dim")
     if written:
         page.line()
         page.line(f"Wrote {listed(written)}.")
     if study.verdicts:
-        page.heading("Expectations")
-        for verdict in study.verdicts:
-            place = f" ({verdict.place})" if verdict.place and not verdict.met else ""
-            lead = ("  ok    ", "green") if verdict.met else ("  FAIL  ", "bold red")
-            page.paragraph(f"{verdict.expected}: got {verdict.found}{place}", lead=lead)
-        page.line()
-        page.line((digest.verdict_line(study), "bold green" if study.passed else "bold red"))
+        _print_verdicts(page, study)
+
+
+def _print_decisions(page: Page, decisions: digest.Table) -> None:
+    page.heading("Decisions that mattered" if decisions.rows else "Seawall had no reason to change the count.")
+    leads = _aligned((row[:-1] for row in decisions.rows), decisions.labels)
+    for cells, row in zip(leads, decisions.rows, strict=True):
+        page.paragraph(row[-1], lead=(f"  {'  '.join(cells)}  ", "cyan"))
+
+
+def _print_verdicts(page: Page, study: Study) -> None:
+    page.heading("Expectations")
+    for verdict in study.verdicts:
+        place = f" ({verdict.place})" if verdict.place and not verdict.met else ""
+        lead = ("  ok    ", "green") if verdict.met else ("  FAIL  ", "bold red")
+        page.paragraph(f"{verdict.expected}: got {verdict.found}{place}", lead=lead)
+    page.line()
+    page.line((digest.verdict_line(study), "bold green" if study.passed else "bold red"))
 
 
 def chart(study: Study, index: int, width: int) -> Iterator[list[tuple[str, str]]]:

@@ -9,11 +9,14 @@ from seawall.api.policy import PolicySpec
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
-from seawall.files.checking import closest, parse_model
-from seawall.files.documents import Document, FieldPath, parse_documents
+from seawall.files.checking import parse_model
+from seawall.files.documents import Document, FieldPath
+from seawall.files.parsing import parse_documents
 from seawall.files.sources import read_text, source_name
+from seawall.files.spelling import did_you_mean
 from seawall.simulation import world
 from seawall.simulation.load import Load
+from seawall.simulation.policies import is_named
 from seawall.simulation.scenarios import format
 from seawall.simulation.scenarios.expectations import Check
 from seawall.simulation.scenarios.shapes import Shape
@@ -156,7 +159,7 @@ class _Builder:
         return check
 
     def _key(self, name: str | None, keys: Iterable[Key], path: FieldPath) -> Key:
-        matches = [key for key in keys if name in (None, key[1], "/".join(key))]
+        matches = [key for key in keys if name is None or is_named(key, name)]
         if not matches and name:
             self._require(name, [key[1] for key in keys], "policy", (*path, "policy"))
         if len(matches) > 1:
@@ -166,9 +169,8 @@ class _Builder:
 
     def _require(self, name: str, names: Collection[str], what: str, path: FieldPath) -> None:
         if name not in names:
-            meant = closest(name, names)
-            hint = f"did you mean {meant}?" if meant else f"there is {listed(sorted(names) or ['none'], 12)}"
-            raise self._document.error(path, f"there is no {what} named {name}; {hint}")
+            hint = did_you_mean(name, names) or f"; there is {listed(sorted(names) or ['none'], 12)}"
+            raise self._document.error(path, f"there is no {what} named {name}{hint}")
 
     def _require_in_time(self, at: float, path: FieldPath) -> None:
         if at >= self._scenario.duration:

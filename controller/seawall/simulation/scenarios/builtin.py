@@ -10,7 +10,7 @@ import yaml
 from seawall.api.bulkhead import BulkheadSpec, Member
 from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Key
-from seawall.files.documents import parse_documents
+from seawall.files.parsing import parse_documents
 from seawall.simulation.scenarios.building import Staged, stage
 from seawall.simulation.wording import listed
 from seawall.simulation.world import USUAL_UTILISATION, Kind, default_capacity, kind_of, lead_signal
