@@ -11,7 +11,7 @@ from seawall.decision.queue import Queue
 from seawall.decision.sight import Sight
 from seawall.decision.sizing import replicas_for
 
-_TRUST_WITH_HEADROOM = 0.92
+_TRUST_WITH_HEADROOM = 0.95
 
 
 class Demand:
@@ -80,8 +80,8 @@ class Demand:
         if value is None or ask.cause is Cause.STALLED:
             return None, 0
         choice = forecast.ahead
-        if (slump := forecast.slump) and min(count, slump[0]) > (choice[0] if choice else 0):
-            choice = min(count, slump[0]), slump[1], slump[2]
+        if (kept := forecast.kept) and min(count, kept[0]) > (choice[0] if choice else 0):
+            choice = min(count, kept[0]), kept[1], kept[2]
         return choice, replicas_for(value + forecast.slack, forecast.per_replica) if forecast.slack else 0
 
     def ask(self, now: float, reading: SignalReading, workload: Workload, startup: float) -> Ask:

@@ -7,21 +7,21 @@ from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase
 from seawall.decision.sizing import replicas_for
 
-_BURST_SWINGS, _BURST_SHARE = 4.0, 0.75
-"""Bursty load is given three quarters of its mean plus four swings. The target's own headroom covers the rest."""
-_MOST_SLACK = 0.1
+_BURST_SWINGS, _BURST_SHARE = 5.0, 0.7
+"""Bursty load is given 70% of its mean plus five swings. The target's own headroom covers the rest."""
+_SLACK_SWINGS, _MOST_SLACK = 2.0, 0.06
 
 
 class Forecast:
     """Learns a signal minute by minute, and looks ahead once in each."""
 
-    __slots__ = ("_highest", "_minute", "_name", "_trust", "ahead", "history", "per_replica", "slack", "slump", "wake")
+    __slots__ = ("_highest", "_minute", "_name", "_trust", "ahead", "history", "kept", "per_replica", "slack", "wake")
 
     def __init__(self, name: str, per_replica: float, *, trust: float, history: History | None = None) -> None:
         """A recurring peak is provided for at the share `trust`, so that a rise within the headroom starts no pod."""
         self.ahead: Choice | None = None
         """Replicas to have by now."""
-        self.slump: Choice | None = None
+        self.kept: Choice | None = None
         """Replicas to keep, if they are there."""
         self.slack = 0.0
         """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
@@ -40,7 +40,7 @@ class Forecast:
         """None is a value that must not teach. `lead` is the seconds from a rise in load to a ready replica."""
         if now >= self.wake:
             minute = minute_of(now)
-            self.ahead, self.slump, self.slack = None, None, 0.0
+            self.ahead, self.kept, self.slack = None, None, 0.0
             if self._highest is not None:
                 self.history.learn(self._minute, self._highest)
                 if self.history.latest == minute - 1:
@@ -53,10 +53,10 @@ class Forecast:
         history, recent = self.history, self.history.recent
         if history.slump:
             template = "load fell at an odd time, as in an outage upstream, so what {}/s needs is kept for up to 1h30m"
-            self.slump = self._choice(history.slump, Phrase(template, history.slump))
+            self.kept = self._choice(history.slump, Phrase(template, history.slump))
         last = sorted(recent[-3:])
         level, peak, swing = last[(len(last) - 1) // 2], max(recent[-5:]), history.swing()
-        self.slack = min(swing, _MOST_SLACK * peak)
+        self.slack = min(_SLACK_SWINGS * swing, _MOST_SLACK * peak)
         expected, why = 0.0, None
         for rhythm in RHYTHMS:
             rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / self._trust - level)
@@ -71,6 +71,7 @@ class Forecast:
                 expected, why = bursts, Phrase("load is bursty, with swings of {} around {}/s", swing, mean)
         if why:
             self.ahead = self._choice(expected, why)
+            self.kept = self.kept or self._choice(expected + self.slack, why)
 
     def _choice(self, load: float, why: Phrase) -> Choice:
         replicas = replicas_for(load, self.per_replica)

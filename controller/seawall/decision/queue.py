@@ -50,7 +50,10 @@ class Queue:
             return
         if backlog.measured:
             arriving = None if arrivals is None else arrivals / self.throughput
-            stall.see(now, serving=backlog.serving, growth=growth, arrivals=arriving, count=workload.replicas)
+            # The end of a dumped batch must not pass for replicas slowing the growth.
+            lasting = min(growth, max(2 * earlier_growth / self.throughput, backlog.serving))
+            judged = lasting if arrivals is None else growth
+            stall.see(now, serving=backlog.serving, growth=judged, arrivals=arriving, count=workload.replicas)
         busy = backlog.serving if stall.useful is None else min(backlog.serving, stall.useful)
         self._inferred.see_backlog(busy=busy, growth=growth)
 

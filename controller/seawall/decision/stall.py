@@ -31,6 +31,7 @@ class Stall:
         self._samples: tuple[_Sample, _Sample] | None = None
         """The one that later samples are compared with, and the latest."""
         self._trend = self._stalled_at = self._worst_growth = 0.0
+        self._rises = 0
         self._trying = False
 
     @property
@@ -39,7 +40,7 @@ class Stall:
 
     def clear(self) -> None:
         self.useful = self._samples = self._ceiling = None
-        self._worst_growth = 0.0
+        self._trend = self._worst_growth = self._rises = 0
 
     def see(self, now: float, *, serving: float, growth: float, arrivals: float | None, count: int) -> None:
         """Take in a sample of the backlog. Where arrivals are measured, their changes are taken out of the growth."""
@@ -47,9 +48,13 @@ class Stall:
         before, last = self._samples or (sample, sample)
         level = abs(serving - last.serving) < 1e-6
         if level and now > last.at:
-            self._trend = max(0.0, sample.growth - last.growth) / (now - last.at) if arrivals is None else 0.0
+            rising = arrivals is None and 0 < last.growth < sample.growth
+            self._trend = (sample.growth - last.growth) / (now - last.at) if rising else 0.0
+            self._rises = self._rises + 1 if rising else 0
         helped = self._helped(before, sample, inferred=arrivals is None)
         if helped is not None:
+            # One rise may only be a step that fell between two samples, so that is allowed for only once.
+            self._trend = self._trend if self._rises > 1 else 0.0
             self._worst_growth = max(self._worst_growth, sample.growth)
             if helped and self._ceiling is not None:
                 self.useful, self._ceiling = None, max(self._ceiling, ceil(_TELLING_RISE * max(serving, count)))
@@ -74,7 +79,8 @@ class Stall:
                 return None
         elif added < 2 or after.serving < _TELLING_RISE * before.serving:
             return None
-        elif slowed >= added / 10:
+        elif not -added / 4 < slowed < added / 10:
+            # Growth that quickened is new arrivals, and says nothing against the replicas.
             return True
         expected_rise = self._trend * (after.at - before.at) if self.useful is None else 0.0
         return slowed + expected_rise >= added / 2

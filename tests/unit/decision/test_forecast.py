@@ -22,7 +22,7 @@ def forecasts(load, minutes, *, lead=90):
     forecast, asked = Forecast("http", 10, trust=0.92), {}
     for minute in range(minutes):
         forecast.see(START + minute * 60 + 30, load(minute), lead)
-        if choice := forecast.ahead or forecast.slump:
+        if choice := forecast.ahead or forecast.kept:
             asked[minute] = choice[0]
     return asked
 
@@ -72,7 +72,7 @@ def test_a_slump_at_an_odd_time_keeps_the_usual_count_for_a_while_and_teaches_no
 
 def test_a_rebuilt_history_is_followed_within_the_limits_and_named_in_the_reason():
     t = remembering(hourly, 300)
-    assert t.run(19 * 60) == 28
+    assert t.run(19 * 60) == 29
     assert t.decision.cause is Cause.FORECAST
     assert "forecast" in t.decision.reason and "at this time of the hour" in t.decision.reason
     assert remembering(hourly, 300, maxReplicas=15).run(19 * 60) == 15

@@ -8,16 +8,17 @@ MEASURED = {"name": "jobs", "queueDepth": QUEUE["queueDepth"] | {"arrivalRateQue
 
 
 class Broker:
-    """Arrivals less what ready replicas complete. Replicas are ready 30 s after they are asked for."""
+    """Arrivals less what ready replicas complete. Replicas are ready `startup` seconds after they are asked for."""
 
-    def __init__(self, signal, replicas, *, in_flight=lambda second: 0):
+    def __init__(self, signal, replicas, *, startup=30, in_flight=lambda second: 0):
         self.t = Timeline(spec(signal), replicas)
-        self.depth, self.counts, self._in_flight = 0.0, [replicas] * 30, in_flight
+        self.depth, self.counts, self._in_flight = 0.0, [replicas] * startup, in_flight
+        self._startup = startup
 
     def run(self, seconds, arrivals, *, throughput=10, most=1e9):
         """Gives the count at each second."""
         for _ in range(seconds):
-            ready = self.t.app.facts["ready"] = min(self.counts[-30:])
+            ready = self.t.app.facts["ready"] = min(self.counts[-self._startup :])
             self.depth = max(0.0, self.depth + arrivals - min(most, ready * throughput))
             self.counts.append(self.t.run(jobs=self.depth + self._in_flight(self.t.second), arrivals=arrivals))
         return self.counts[-seconds:]
@@ -87,14 +88,23 @@ def test_arrivals_that_keep_rising_are_not_a_stall():
     assert broker.depth < 1000
 
 
-@given(st.integers(2, 30), st.sampled_from([0.2, 0.5, 1, 3]), st.integers(1, 10), st.sampled_from([QUEUE, MEASURED]))
-@settings(max_examples=20)
-def test_whatever_the_ramp_working_consumers_catch_up(replicas, slope, minutes, signal):
-    broker, arrivals = Broker(signal, replicas), 10 * replicas
+signals, startups = st.sampled_from([QUEUE, MEASURED]), st.sampled_from([1, 8, 30, 60])
+
+
+@given(st.integers(2, 16), st.integers(0, 9), signals, startups)
+def test_whatever_the_start_up_time_a_stall_stops_short_of_the_maximum(replicas, lull, signal, startup):
+    broker = Broker(signal, replicas, startup=startup)
+    broker.run(20 + lull, 10 * replicas)
+    assert max(broker.run(600, 10 * replicas, throughput=0)) <= 5 * replicas + 10
+
+
+@given(st.integers(2, 30), st.sampled_from([0.2, 0.5, 1, 3, 50, 500]), st.integers(1, 10), signals, startups)
+def test_whatever_the_ramp_working_consumers_catch_up(replicas, slope, minutes, signal, startup):
+    broker, arrivals = Broker(signal, replicas, startup=startup), 10 * replicas
     for _ in range(60 * minutes):
         arrivals = min(700, arrivals + slope)
         broker.run(1, arrivals)
-        assert broker.depth < 60 * arrivals
+        assert broker.depth < (startup + 30) * arrivals
     broker.run(420, arrivals)
     assert broker.depth < 20 * arrivals
 
