@@ -44,5 +44,11 @@ def main() -> None:
     try:
         app(prog_name="seawall")
     except InputError as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(2)
+        _fail(error)
+    except OSError as error:
+        _fail(InputError(error.strerror or str(error), source=str(error.filename or "")))
+
+
+def _fail(error: InputError) -> None:
+    typer.echo(f"error: {error}", err=True)
+    sys.exit(2)

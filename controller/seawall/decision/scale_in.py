@@ -22,6 +22,7 @@ class ScaleInRule:
         "_peak",
         "_range",
         "_rule",
+        "_stale",
         "_steps",
         "_was_stepping",
         "_window",
@@ -38,7 +39,7 @@ class ScaleInRule:
     def edit(self, rule: ScaleIn, longest_range: float) -> None:
         """Needs under another spec say nothing about this one, so the window starts anew."""
         self._rule, self._range, self._edited = rule, longest_range, True
-        self._window = Window(rule.sustained_for)
+        self._window, self._stale = Window(rule.sustained_for), inf
 
     def restart(self, now: float, count: int) -> None:
         self._window.restart(now, count)
@@ -50,7 +51,11 @@ class ScaleInRule:
         return self._was_stepping or self._steps.stepping(now, self._rule)
 
     def record(self, now: float, signals: Signals, count: int, pods_hold: tuple[Cause, Phrase] | None) -> None:
+        if now > self._stale:
+            # Nothing was decided when the last readings expired, as in a frozen process. It has been blind since.
+            self._window.record(self._stale, self._keep, seen=False, count=count, patience=signals.patience)
         doubt, self._keep = signals.doubt, signals.keep
+        self._stale = inf if doubt else max(now, signals.fresh_until)
         if self._was_stepping:
             # When and how large the last step before the restart was is not known, so it counts as a whole one now.
             self._was_stepping = False

@@ -10,9 +10,9 @@ _UNHARMED = 0.9
 """After a dropped query, a value this near the one before shows that no samples were lost."""
 
 
-def dropped_query_seconds(period: float) -> float:
+def dropped_query_seconds(period: float, query_range: float = 0.0) -> float:
     """The longest gap that is a dropped query or two, and not an outage of the metrics."""
-    return max(10.0, 2 * period)
+    return max(10.0, 2 * period, query_range / 8)
 
 
 class Sight:
@@ -82,7 +82,7 @@ class Sight:
     def _end_gap(self, now: float, value: float, before: float, period: float) -> None:
         gap = 0.0 if self.blind_since is None else now - self.blind_since
         self._before_gap = None
-        if gap > max(dropped_query_seconds(period), self.range / 8):
+        if gap > dropped_query_seconds(period, self.range):
             self._refilled_at, self._refilled_by = now + self.range, inf
         elif value < _UNHARMED * before:
             earlier = self._refilled_by if now < self._refilled_at else 0.0

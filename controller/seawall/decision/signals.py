@@ -21,6 +21,7 @@ class Signals:
         "_window",
         "asks",
         "doubt",
+        "fresh_until",
         "highest",
         "keep",
         "longest_range",
@@ -54,15 +55,19 @@ class Signals:
         """Why load cannot be taken as low."""
         self.patience = 0.0
         """The longest gap in the readings that is only a dropped query."""
+        self.fresh_until = inf
+        """When the first of the readings becomes too old."""
         self.wake = inf
 
     def read(self, now: float, seen: Observation, count: int, startup: float, *, incident: bool) -> None:
         self.asks = asks = []
         highest = traffic = _NOTHING
+        self.fresh_until = inf
         doubt, wake, keep, period = None, inf, 0, 0.0
         for demand, reading in zip(self._demands, seen.signals, strict=True):
             ask = demand.ask(now, reading, seen.workload, startup)
             asks.append(ask)
+            self.fresh_until = min(self.fresh_until, reading.load.fresh_until)
             choice = _NOTHING
             if ask.replicas is not None:
                 choice = ask.replicas, Cause.DEMAND if ask.cause is Cause.NO_DATA else ask.cause, ask.working

@@ -84,7 +84,7 @@ class Cadence:
         """
         if self._unseen_since < inf and self.unseen_for < window and (has_samples or self._newest is not None):
             return "its series are no longer being scraped"
-        harmless = max(dropped_query_seconds(self.period or 0.0), window / 8)
+        harmless = dropped_query_seconds(self.period or 0.0, window)
         if any(length > harmless and self._looked_at < end + window for length, end in self._gaps):
             return f"its {format_duration(window)} range is still refilling after a gap in its series"
         return ""

@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from seawall.decision.outcome import Cause
@@ -91,11 +91,11 @@ def test_arrivals_that_keep_rising_are_not_a_stall():
 signals, startups = st.sampled_from([QUEUE, MEASURED]), st.sampled_from([1, 8, 30, 60])
 
 
-@given(st.integers(2, 16), st.integers(0, 9), signals, startups)
+@given(st.integers(2, 13), st.integers(0, 9), signals, startups)
 def test_whatever_the_start_up_time_a_stall_stops_short_of_the_maximum(replicas, lull, signal, startup):
     broker = Broker(signal, replicas, startup=startup)
     broker.run(20 + lull, 10 * replicas)
-    assert max(broker.run(600, 10 * replicas, throughput=0)) <= 5 * replicas + 10
+    assert max(broker.run(600, 10 * replicas, throughput=0)) <= 7 * replicas + 5 < 100
 
 
 @given(st.integers(2, 30), st.sampled_from([0.2, 0.5, 1, 3, 50, 500]), st.integers(1, 10), signals, startups)

@@ -221,3 +221,10 @@ def test_a_restart_does_not_bring_the_next_step_forward():
     assert t.run(10) == 30
     t.restart()
     assert (t.run(60), t.run()) == (30, 23)
+
+
+def test_time_in_which_nothing_was_decided_is_not_low_time():
+    t = Timeline(spec(), 8, http=Reading(20.0, fresh_until=START + 10))
+    t.run(5)
+    t.second += 400
+    assert (t.run(300, http=20), t.run()) == (8, 6)
