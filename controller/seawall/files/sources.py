@@ -1,10 +1,11 @@
 """From the paths on a command line to text."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import webencodings
 
 from seawall.errors import InputError
 
@@ -55,8 +56,8 @@ def read_text(path: str | Path, *, max_bytes: int = MAX_BYTES) -> str:
     if len(content) > max_bytes:
         raise InputError(f"is larger than the limit of {max_bytes // 2**20} MiB; split it", source=source)
     try:
-        # YAML allows the same encodings as JSON: UTF-8, 16 and 32, with or without a byte order mark.
-        return content.decode(json.detect_encoding(content))
+        # A browser's rule, which also reads the UTF-16 of PowerShell's > and of exports for Excel.
+        return str(webencodings.decode(content, "utf-8", errors="strict")[0])
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError("is not UTF-8 text; save the file as UTF-8", source=source, line=line) from None

@@ -1,6 +1,6 @@
 """Another autoscaler's fields, read in a way that shows afterwards which ones were not."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -47,7 +47,7 @@ class Field:
                 raise self.error("is required")
             return default
         try:
-            return cast(_T, _adapter(kind).validate_python(self.value))
+            return cast(_T, _adapter(cast(Hashable, kind)).validate_python(self.value))
         except ValidationError as failure:
             raise self.error(cause_of(failure.errors()[:1])) from None
 
@@ -79,5 +79,5 @@ class Field:
 
 
 @cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind, config=_LENIENT)

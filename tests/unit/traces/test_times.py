@@ -113,3 +113,8 @@ def test_load_is_never_taken_for_the_time_because_that_cannot_be_read(refusal):
 def test_a_repeated_time_gets_advice_that_fits_it(refusal):
     assert "A spreadsheet has rounded" in refusal("1.71568E+12,1", "1.71568E+12,2")
     assert refusal("0,1", "600,1", "600,2").endswith("its value holds until the next")
+
+
+@pytest.mark.parametrize("year", ["0001", "9999"])
+def test_a_placeholder_for_a_date_is_refused(refusal, year):
+    assert refusal(f"{year}-12-30,1", f"{year}-12-31,2") == f":1: '{year}-12-30' is out of range for a time"

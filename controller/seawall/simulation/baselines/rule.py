@@ -58,11 +58,11 @@ class Metric:
         highest, complete = None, True
         for reading, (target, arrivals_target) in zip(observation.signals, self._targets, strict=False):
             total = reading.load.value
-            arrivals = (reading.arrivals and reading.arrivals.value) if arrivals_target else 0.0
-            if total is None or arrivals is None:
+            arrivals = reading.arrivals.value if reading.arrivals else None
+            if total is None or (arrivals_target and arrivals is None):
                 complete = False
                 continue
-            replicas = total / target + (arrivals / arrivals_target if arrivals_target else 0.0)
+            replicas = total / target + (arrivals / arrivals_target if arrivals and arrivals_target else 0.0)
             if highest is None or replicas > highest:
                 highest = min(replicas, _MOST_WANTED)
         return highest, complete

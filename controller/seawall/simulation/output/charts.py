@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from seawall.decision.inputs import Key
 from seawall.simulation.output.digest import when, worst_first
 from seawall.simulation.output.terminal import one_line
-from seawall.simulation.results import Run
+from seawall.simulation.results import Moment, Run
 from seawall.simulation.steps import Steps, added, slices
 from seawall.simulation.study import Study
+from seawall.simulation.world import World
 
 Json = dict[str, Any]
 
@@ -39,14 +40,21 @@ def charts(study: Study) -> list[Chart]:
     painter = _Painter(study, _POINTS_ON_A_PAGE // len(shown))
     world = study.world
     drawn = [Chart(world.name_of(world.services[index].key), painter.workload(index)) for index in shown]
-    keys = {service.key for service in world.services}
+    shared = _shared_limits(world)[:MOST_CHARTS]
+    return drawn + [Chart(title, painter.shares(limit, costs)) for title, limit, costs in shared]
+
+
+def _shared_limits(world: World) -> list[tuple[str, float, dict[Key, float]]]:
+    """Each Bulkhead or quota with a member here: its title, its size, and what a pod of each member costs."""
     limits = [
         (f"Bulkhead {name}", spec.capacity, {(namespace, each.policy): each.cost_per_replica for each in spec.members})
         for (namespace, name), spec in world.bulkheads.items()
     ]
-    limits += [("ResourceQuota", q.limit, dict(q.costs)) for q in world.quotas if all(q.costs != c for *_, c in limits)]
-    shared = [(title, limit, costs) for title, limit, costs in limits if keys & costs.keys()]
-    return drawn + [Chart(title, painter.shares(limit, costs)) for title, limit, costs in shared[:MOST_CHARTS]]
+    # A quota that only mirrors a Bulkhead would be the same chart again.
+    mirrored = [costs for _, _, costs in limits]
+    limits += [("ResourceQuota", each.limit, dict(each.costs)) for each in world.quotas if each.costs not in mirrored]
+    keys = {service.key for service in world.services}
+    return [(title, limit, costs) for title, limit, costs in limits if keys & costs.keys()]
 
 
 def _plain(text: str) -> str:
@@ -82,23 +90,36 @@ class _Painter:
 
     def shares(self, limit: float, costs: dict[Key, float]) -> Json:
         """A panel for each contender, with what each member holds stacked up."""
-        panels = {}
-        for rank, run in enumerate(self._study.runs):
-            members = [(costs[each.service.key], each) for each in run.outcomes if each.service.key in costs]
-            rows = self._rows(added([(cost, each.history.pods) for cost, each in members]))
-            seconds = sorted({*rows, *(at for _, each in members for at in self._rows(each.history.pods))})
-            seconds = [*seconds[:: len(seconds) // self._most_points + 1], self._world.duration]
-            x = [self._x(second) for second in seconds]
-            panels[f"Held under {_plain(run.contender)}"] = [
-                {"x": x, "y": [cost * each.history.pods.at(second) for second in seconds], "stackgroup": "held"}
-                | {"name": _plain(self._world.name_of(each.service.key)), "legendgroup": colour}
-                | {"line": {"shape": "hv", "width": 1, "color": colour}, "showlegend": not rank, "mode": "lines"}
-                for (cost, each), colour in zip(members, cycle(_COLOURS[2:]))
-            ] + [
-                {"x": [x[0], x[-1]], "y": [limit] * 2, "name": "capacity", "mode": "lines", "showlegend": not rank}
-                | {"line": {"dash": "dash", "width": 1.5, "color": "#cf222e"}, "legendgroup": "capacity"}
+        panels = {
+            f"Held under {_plain(run.contender)}": [
+                trace | {"mode": "lines", "showlegend": not rank} for trace in self._stack(run, limit, costs)
             ]
+            for rank, run in enumerate(self._study.runs)
+        }
         return self._figure(panels, [], same_scale=True)
+
+    def _stack(self, run: Run, limit: float, costs: dict[Key, float]) -> Iterator[Json]:
+        pods = {each.service.key: each.history.pods for each in run.outcomes if each.service.key in costs}
+        total = added([(costs[key], steps) for key, steps in pods.items()])
+        seconds = sorted({*self._rows(total), *(second for steps in pods.values() for second in self._rows(steps))})
+        seconds = [*seconds[:: len(seconds) // self._most_points + 1], self._world.duration]
+        x = [self._x(second) for second in seconds]
+        for (key, steps), colour in zip(pods.items(), cycle(_COLOURS[2:])):
+            yield {
+                "name": _plain(self._world.name_of(key)),
+                "x": x,
+                "y": [costs[key] * steps.at(second) for second in seconds],
+                "stackgroup": "held",
+                "legendgroup": colour,
+                "line": {"shape": "hv", "width": 1, "color": colour},
+            }
+        yield {
+            "name": "capacity",
+            "x": [x[0], x[-1]],
+            "y": [limit, limit],
+            "legendgroup": "capacity",
+            "line": {"dash": "dash", "width": 1.5, "color": "#cf222e"},
+        }
 
     def _figure(self, panels: dict[str, list[Json]], bands: list[Json], *, same_scale: bool = False) -> Json:
         heights = [170 if number < 2 else 110 for number in range(len(panels))]
@@ -160,15 +181,15 @@ class _Painter:
         moments = run.outcomes[index].history.moments
         by_size = sorted(moments, key=lambda each: (each.before != each.replicas, -abs(each.replicas - each.before)))
         kept = sorted(by_size[: self._most_points // 3], key=lambda each: each.second)
-        texts = [
-            f"<b>{_plain(run.contender)} at {when(self._study, each.second)}: "
-            f"{f'{each.before} → ' if each.before != each.replicas else ''}{each.replicas} replicas</b><br>"
-            + "<br>".join(map(_plain, wrap(str(each.why), 70)))
-            for each in kept
-        ]
+        texts = [self._hover(run, each) for each in kept]
         points = {"x": [self._x(each.second) for each in kept], "y": [each.replicas for each in kept]}
         marker = {"color": colour, "size": 6, "opacity": int(len(kept) <= _MOST_DOTS)}
         return points | {"mode": "markers", "marker": marker, "hovertext": texts, "hoverinfo": "text"}
+
+    def _hover(self, run: Run, moment: Moment) -> str:
+        change = f"{moment.before} → {moment.replicas}" if moment.before != moment.replicas else moment.replicas
+        heading = f"<b>{_plain(run.contender)} at {when(self._study, moment.second)}: {change} replicas</b>"
+        return "<br>".join([heading, *map(_plain, wrap(str(moment.why), 70))])
 
     def _bands(self, index: int) -> list[Json]:
         return [

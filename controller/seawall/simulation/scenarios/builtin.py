@@ -1,9 +1,7 @@
 """The built-in scenarios. Each is written in the scenario format, at a size that suits the policies given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import yaml
 
@@ -12,110 +10,13 @@ from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Key
 from seawall.files.parsing import parse_documents
 from seawall.simulation.scenarios.building import Staged, stage
-from seawall.simulation.wording import listed
-from seawall.simulation.world import USUAL_UTILISATION, Kind, default_capacity, kind_of, lead_signal
+from seawall.simulation.scenarios.cast import Cast, Subject, Yaml
+from seawall.simulation.world import Kind
 
-Yaml = dict[str, Any]
 _DAY_BY_HOUR = (30, 22, 17, 15, 15, 18, 28, 48, 70, 82, 84, 86, 92, 88, 82, 80, 82, 86, 94, 100, 96, 82, 62, 44)
 
 
-@dataclass(frozen=True)
-class _Subject:
-    """A policy, and how to size load for it."""
-
-    key: Key
-    name: str
-    spec: PolicySpec
-    room: int
-    """The most replicas that it can have while the other members of its Bulkheads have their part too."""
-
-    def usual(self, share: float) -> int:
-        """A count of about this share of the room, and not under the floor."""
-        return max(self.spec.min_replicas, 1, round(self.room * share))
-
-    def has(self, kind: Kind) -> bool:
-        return any(kind_of(signal) is kind for signal in self.spec.signals)
-
-    def workload(
-        self, *points: tuple[str, float] | tuple[str, float, str], on: Kind | None = None, **more: Any
-    ) -> Yaml:
-        """Each point is a time, the replicas that the load then needs, and perhaps how long it takes to get there."""
-        signal = next((each for each in self.spec.signals if kind_of(each) is on), lead_signal(self.spec))
-        each = default_capacity(signal) * USUAL_UTILISATION
-        load = [
-            {"at": at, "value": float(f"{replicas * each:.12g}")} | ({"over": over[0]} if over else {})
-            for at, replicas, *over in points
-        ]
-        return {"policy": self.name, "signal": signal.name, "load": load, **more}
-
-    def caller(self, cost: float = 1) -> Yaml:
-        breaker = {"breaker": self.spec.breakers[0].name} if self.spec.breakers else {}
-        return {"policy": self.name, "costPerReplica": cost} | breaker
-
-
-@dataclass
-class _Cast:
-    """Those whom a scenario is written for, and what their owner should know about its meaning for them."""
-
-    policies: Mapping[Key, PolicySpec]
-    bulkheads: Mapping[Key, BulkheadSpec]
-    notes: list[str] = field(default_factory=list)
-
-    @cached_property
-    def subjects(self) -> list[_Subject]:
-        rooms = {key: spec.max_replicas for key, spec in self.policies.items()}
-        for key, bulkhead in self.bulkheads.items():
-            members = {(key[0], each.policy): each for each in bulkhead.members if (key[0], each.policy) in rooms}
-            wanted = sum(each.cost_per_replica * self.policies[own].max_replicas for own, each in members.items())
-            for own in members:
-                rooms[own] = min(rooms[own], int(self.policies[own].max_replicas * bulkhead.capacity / wanted))
-        one_namespace = len({namespace for namespace, _ in rooms}) == 1
-        return [
-            _Subject(key, key[1] if one_namespace else "/".join(key), spec, max(rooms[key], spec.min_replicas, 1))
-            for key, spec in self.policies.items()
-        ]
-
-    @cached_property
-    def groups(self) -> list[tuple[Key, BulkheadSpec, list[tuple[_Subject, Member]]]]:
-        """Each Bulkhead that has members here, with them."""
-        by_key = {subject.key: subject for subject in self.subjects}
-        groups = [
-            (key, spec, [(by_key[key[0], m.policy], m) for m in spec.members if (key[0], m.policy) in by_key])
-            for key, spec in self.bulkheads.items()
-        ]
-        return [group for group in groups if group[2]]
-
-    @cached_property
-    def loners(self) -> list[_Subject]:
-        grouped = {subject.key for _, _, members in self.groups for subject, _ in members}
-        return [subject for subject in self.subjects if subject.key not in grouped]
-
-    def note(self, subjects: Sequence[_Subject], text: str) -> None:
-        if subjects:
-            names = listed([subject.name for subject in subjects])
-            self.notes.append(f"{names}: {text}" if len(self.subjects) > 1 else text[0].upper() + text[1:])
-
-    def dependencies(self, outage: Yaml, limit: Callable[[_Subject], int] | None = None) -> list[Yaml]:
-        """A Bulkhead stands for one that its members share. Any other workload gets its own."""
-        shared = [
-            {"limit": spec.capacity, "callers": [subject.caller(each.cost_per_replica) for subject, each in members]}
-            for _, spec, members in self.groups
-        ]
-        own = [({"limit": limit(each)} if limit else {}) | {"callers": [each.caller()]} for each in self.loners]
-        several = [subject for subject in self.subjects if len(subject.spec.breakers) > 1]
-        self.note(several, "the dependency that fails is the one behind the first breaker listed.")
-        flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
-        self.note(
-            flagged,
-            "flags switch, but save no requests unless a scenario file sets shedWhenDegraded.",
-        )
-        return [
-            {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}
-            for number, each in enumerate([*shared, *own], 1)
-        ]
-
-
-def _flash_crowd(cast: _Cast) -> Yaml:
+def _flash_crowd(cast: Cast) -> Yaml:
     workloads = []
     for subject in cast.subjects:
         calm = subject.usual(1 / 50)
@@ -128,7 +29,7 @@ def _flash_crowd(cast: _Cast) -> Yaml:
     }
 
 
-def _daily_cycle(cast: _Cast) -> Yaml:
+def _daily_cycle(cast: Cast) -> Yaml:
     workloads = []
     for subject in cast.subjects:
         hours = [subject.room * 0.7 * percent / 100 for percent in (*_DAY_BY_HOUR, _DAY_BY_HOUR[0])]
@@ -141,7 +42,7 @@ def _daily_cycle(cast: _Cast) -> Yaml:
     }
 
 
-def _queue_burst(cast: _Cast) -> Yaml:
+def _queue_burst(cast: Cast) -> Yaml:
     workloads = []
     for subject in cast.subjects:
         usual = subject.usual(1 / 4)
@@ -157,7 +58,7 @@ def _queue_burst(cast: _Cast) -> Yaml:
     }
 
 
-def _slow_dependency(cast: _Cast) -> Yaml:
+def _slow_dependency(cast: Cast) -> Yaml:
     piling = [subject for subject in cast.subjects if subject.has(Kind.CONNECTIONS) or subject.has(Kind.QUEUE)]
     cast.note(
         [subject for subject in cast.subjects if subject not in piling],
@@ -177,7 +78,7 @@ def _slow_dependency(cast: _Cast) -> Yaml:
     }
 
 
-def _outage_rebound(cast: _Cast) -> Yaml:
+def _outage_rebound(cast: Cast) -> Yaml:
     workloads = []
     for subject in cast.subjects:
         usual = subject.usual(1 / 3)
@@ -197,7 +98,7 @@ def _outage_rebound(cast: _Cast) -> Yaml:
     }
 
 
-def _prometheus_outage(cast: _Cast) -> Yaml:
+def _prometheus_outage(cast: Cast) -> Yaml:
     return {
         "description": "Load is steady. Prometheus is down for two minutes at 10m, and for ten at 20m. "
         "Each time that it returns, rate() reads low until its range has refilled.",
@@ -211,11 +112,11 @@ def _prometheus_outage(cast: _Cast) -> Yaml:
     }
 
 
-def _noisy_neighbour(cast: _Cast) -> Yaml:
+def _noisy_neighbour(cast: Cast) -> Yaml:
     workloads: dict[Key, Yaml] = {}
     quotas = []
 
-    def share(limit: float, members: list[tuple[_Subject, Member]], absent: Sequence[Member]) -> None:
+    def share(limit: float, members: list[tuple[Subject, Member]], absent: Sequence[Member]) -> None:
         owner, own = max(members, key=lambda pair: (pair[1].guaranteed, pair[1].weight))
         rise = min(owner.spec.max_replicas, int((own.guaranteed or limit * 2 / 3) / own.cost_per_replica)) or 1
         workloads.setdefault(owner.key, owner.workload(("0s", rise / 4), ("10m", rise, "1m"), ("25m", rise / 4, "2m")))
@@ -227,7 +128,9 @@ def _noisy_neighbour(cast: _Cast) -> Yaml:
             ]
         for subject, member in members:
             most = min(subject.spec.max_replicas, limit / member.cost_per_replica) * 5 // 6
-            made_up = {} if subject.key in cast.policies else {"spec": subject.spec.model_dump(exclude_unset=True)}
+            made_up: Yaml = (
+                {} if subject.key in cast.policies else {"spec": subject.spec.model_dump(exclude_unset=True)}
+            )
             workloads.setdefault(subject.key, subject.workload(("0s", 1), ("5m", most), ("20m", 1), **made_up))
         costs = [{"policy": subject.name, "costPerReplica": member.cost_per_replica} for subject, member in members]
         quotas.append({"limit": limit, "members": costs})
@@ -250,15 +153,15 @@ def _noisy_neighbour(cast: _Cast) -> Yaml:
     }
 
 
-def _batch_job(beside: _Subject, name: str, most: int) -> _Subject:
+def _batch_job(beside: Subject, name: str, most: int) -> Subject:
     signal = {"name": "jobs", "queueDepth": {"query": "sum(jobs_waiting)", "throughputPerReplica": 1}}
     spec = PolicySpec.model_validate(
         {"scaleTargetRef": {"name": name}, "minReplicas": 1, "maxReplicas": min(most, 10_000), "signals": [signal]}
     )
-    return _Subject((beside.key[0], name), beside.name.removesuffix(beside.key[1]) + name, spec, most)
+    return Subject((beside.key[0], name), beside.name.removesuffix(beside.key[1]) + name, spec, most)
 
 
-BUILT_IN: dict[str, Callable[[_Cast], Yaml]] = {
+BUILT_IN: dict[str, Callable[[Cast], Yaml]] = {
     "flash-crowd": _flash_crowd,
     "daily-cycle": _daily_cycle,
     "queue-burst": _queue_burst,
@@ -273,7 +176,7 @@ def write_built_in(
     name: str, policies: Mapping[Key, PolicySpec], bulkheads: Mapping[Key, BulkheadSpec]
 ) -> tuple[str, list[str]]:
     """The text of a scenario file, and notes on what it can and cannot show for these policies."""
-    cast = _Cast(policies, bulkheads)
+    cast = Cast(policies, bulkheads)
     scenario = BUILT_IN[name](cast)
     fixed = [subject for subject in cast.subjects if subject.spec.min_replicas == subject.spec.max_replicas]
     cast.note(fixed, "there is nothing to scale, as minReplicas equals maxReplicas.")

@@ -85,7 +85,7 @@ def _each(series: Series, parts: Sequence[str], read: Callable[[str], _T]) -> li
 
 
 class _Doubt(ValueError):
-    """A time that could be read, if the user said more. The text completes a sentence about it."""
+    """A time that is well formed, but cannot be used as it is. The text completes a sentence about it."""
 
 
 def _numeric(series: Series, zone: tzinfo | None) -> list[float]:
@@ -167,7 +167,10 @@ def _midnight(text: str, day_first: bool) -> int:
     day = parser.parse(text.replace(". ", "."), dayfirst=bool(match) and day_first, ignoretz=True)
     if day.hour or day.minute:  # a clock time that lost its colons
         raise ValueError(text)
-    return (day.date() - _EPOCH).days * _DAY
+    midnight = (day.date() - _EPOCH).days * _DAY
+    if abs(midnight) >= _LATEST:
+        raise _Doubt("is out of range for a time")
+    return midnight
 
 
 def _is_day_first(series: Series, texts: Sequence[str], notes: list[str]) -> bool:

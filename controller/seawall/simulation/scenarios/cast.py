@@ -1,0 +1,109 @@
+"""The policies that a built-in scenario is written for, and how to size load and dependencies for them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from seawall.api.bulkhead import BulkheadSpec, Member
+from seawall.api.policy import PolicySpec
+from seawall.decision.inputs import Key
+from seawall.simulation.wording import listed
+from seawall.simulation.world import USUAL_UTILISATION, Kind, default_capacity, kind_of, lead_signal
+
+Yaml = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A policy, and how to size load for it."""
+
+    key: Key
+    name: str
+    spec: PolicySpec
+    room: int
+    """The most replicas that it can have while the other members of its Bulkheads have their part too."""
+
+    def usual(self, share: float) -> int:
+        """A count of about this share of the room, and not under the floor."""
+        return max(self.spec.min_replicas, 1, round(self.room * share))
+
+    def has(self, kind: Kind) -> bool:
+        return any(kind_of(signal) is kind for signal in self.spec.signals)
+
+    def workload(
+        self, *points: tuple[str, float] | tuple[str, float, str], on: Kind | None = None, **more: Any
+    ) -> Yaml:
+        """Each point is a time, the replicas that the load then needs, and perhaps how long it takes to get there."""
+        signal = next((each for each in self.spec.signals if kind_of(each) is on), lead_signal(self.spec))
+        each = default_capacity(signal) * USUAL_UTILISATION
+        load = [
+            {"at": at, "value": float(f"{replicas * each:.12g}")} | ({"over": over[0]} if over else {})
+            for at, replicas, *over in points
+        ]
+        return {"policy": self.name, "signal": signal.name, "load": load, **more}
+
+    def caller(self, cost: float = 1) -> Yaml:
+        breaker = {"breaker": self.spec.breakers[0].name} if self.spec.breakers else {}
+        return {"policy": self.name, "costPerReplica": cost} | breaker
+
+
+@dataclass
+class Cast:
+    """Those whom a scenario is written for, and what their owner should know about its meaning for them."""
+
+    policies: Mapping[Key, PolicySpec]
+    bulkheads: Mapping[Key, BulkheadSpec]
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        rooms = {key: spec.max_replicas for key, spec in self.policies.items()}
+        for key, bulkhead in self.bulkheads.items():
+            members = {(key[0], each.policy): each for each in bulkhead.members if (key[0], each.policy) in rooms}
+            wanted = sum(each.cost_per_replica * self.policies[own].max_replicas for own, each in members.items())
+            for own in members:
+                rooms[own] = min(rooms[own], int(self.policies[own].max_replicas * bulkhead.capacity / wanted))
+        one_namespace = len({namespace for namespace, _ in rooms}) == 1
+        return [
+            Subject(key, key[1] if one_namespace else "/".join(key), spec, max(rooms[key], spec.min_replicas, 1))
+            for key, spec in self.policies.items()
+        ]
+
+    @cached_property
+    def groups(self) -> list[tuple[Key, BulkheadSpec, list[tuple[Subject, Member]]]]:
+        """Each Bulkhead that has members here, with them."""
+        by_key = {subject.key: subject for subject in self.subjects}
+        groups = [
+            (key, spec, [(by_key[key[0], m.policy], m) for m in spec.members if (key[0], m.policy) in by_key])
+            for key, spec in self.bulkheads.items()
+        ]
+        return [group for group in groups if group[2]]
+
+    @cached_property
+    def loners(self) -> list[Subject]:
+        grouped = {subject.key for _, _, members in self.groups for subject, _ in members}
+        return [subject for subject in self.subjects if subject.key not in grouped]
+
+    def note(self, subjects: Sequence[Subject], text: str) -> None:
+        if subjects:
+            names = listed([subject.name for subject in subjects])
+            self.notes.append(f"{names}: {text}" if len(self.subjects) > 1 else text[0].upper() + text[1:])
+
+    def dependencies(self, outage: Yaml, limit: Callable[[Subject], int] | None = None) -> list[Yaml]:
+        """A Bulkhead stands for one that its members share. Any other workload gets its own."""
+        shared: list[Yaml] = [
+            {"limit": spec.capacity, "callers": [subject.caller(each.cost_per_replica) for subject, each in members]}
+            for _, spec, members in self.groups
+        ]
+        own: list[Yaml] = [
+            ({"limit": limit(each)} if limit else {}) | {"callers": [each.caller()]} for each in self.loners
+        ]
+        several = [subject for subject in self.subjects if len(subject.spec.breakers) > 1]
+        self.note(several, "the dependency that fails is the one behind the first breaker listed.")
+        flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
+        self.note(flagged, "flags switch, but save no requests unless a scenario file sets shedWhenDegraded.")
+        return [
+            {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}
+            for number, each in enumerate([*shared, *own], 1)
+        ]
