@@ -38,6 +38,10 @@ class Builder:
         self.lines: dict[int, dict[str | int, int]] = {}
         self.repeated: dict[int, list[tuple[str, int]]] = {}
 
+    @property
+    def is_full(self) -> bool:
+        return self.values > MAX_VALUES
+
     def build(self, text: str) -> Iterator[Document]:
         self.parser = _LOADER(text)
         while event := self._next():
@@ -56,7 +60,7 @@ class Builder:
 
     def _value(self, event: Any, depth: int) -> Any:
         self.values += 1
-        if self.values > MAX_VALUES:
+        if self.is_full:
             raise self._refuse(event, f"the file has more than the limit of {MAX_VALUES:,} values; split it")
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)

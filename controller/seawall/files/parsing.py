@@ -12,6 +12,8 @@ from seawall.files.builder import Builder
 from seawall.files.documents import Document
 from seawall.files.sources import find_files, read_text, source_name
 
+MAX_DOCUMENTS = 50_000
+
 _DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 # Byte order marks turn up in the middle of files that were joined with `cat`.
 _PREAMBLE = re.compile(r"^(?:\ufeff|%YAML .*)", re.MULTILINE)
@@ -42,8 +44,13 @@ def parse_documents(text: str, source: str) -> list[Document]:
 
 def scan_documents(text: str, source: str) -> Iterator[Document | Unreadable]:
     """Like `parse_documents`, but a broken document does not hide those after it. Empty ones are left out."""
+    parts = _DOCUMENT_START.split(_PREAMBLE.sub("", re.sub("\r\n?", "\n", text)), maxsplit=MAX_DOCUMENTS + 1)
+    if len(parts) > MAX_DOCUMENTS + 1:
+        cause = f"has more than the limit of {MAX_DOCUMENTS:,} documents; split it"
+        yield Unreadable(text, InputError(cause, source=source))
+        return
     builder = Builder(source)
-    for part in _DOCUMENT_START.split(_PREAMBLE.sub("", re.sub("\r\n?", "\n", text))):
+    for part in parts:
         try:
             for document in builder.build(part):
                 yield from _items(document)
@@ -51,6 +58,9 @@ def scan_documents(text: str, source: str) -> Iterator[Document | Unreadable]:
             line, cause = _describe(error, part, builder.first_line)
             yield Unreadable(part, InputError(f"not valid YAML: {cause}", source=source, line=line))
         except InputError as error:
+            if builder.is_full:
+                yield Unreadable(text, error)
+                return
             yield Unreadable(part, error)
         builder.first_line += part.count("\n")
 

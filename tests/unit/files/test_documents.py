@@ -128,3 +128,10 @@ def test_a_file_of_too_many_values_is_refused(monkeypatch):
     monkeypatch.setattr("seawall.files.builder.MAX_VALUES", 10)
     with pytest.raises(InputError, match=r"f.yaml:10: the file has more than the limit of 10 values"):
         parse_documents("- 1\n" * 20, "f.yaml")
+
+
+def test_a_file_past_a_limit_gets_one_error_and_is_read_no_further(monkeypatch):
+    [refused] = scan_documents("---\n" * 50_001, "f.yaml")
+    assert "limit of 50,000 documents" in str(refused.error)
+    monkeypatch.setattr("seawall.files.builder.MAX_VALUES", 4)
+    assert [type(part) for part in scan_documents("---\na: 1\n" * 5, "f.yaml")] == [Document, Unreadable]
