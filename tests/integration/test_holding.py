@@ -56,6 +56,8 @@ def test_a_prometheus_outage_and_the_refilling_rate_after_it_cost_nothing(
     wait_for(lambda: 0 < (prometheus.value(query) or 0) < 30)
     wait_for(lambda: prometheus.value(query) > 51)
     wait_for(reason(policy, "MetricsAvailable"), "AllSignalsRead")
+    exporter.counter("requests_total", 200, namespace=namespace.name)
+    wait_for(lambda: web.replicas() > 6)
     assert min(web.history) == 6
 
 
