@@ -130,13 +130,17 @@ class Client:
         try:
             return attempt()
         except ApiError as error:
-            if error.status != 401 or not self._reload_credentials():
+            # A token file that was empty when it was read, or a plugin that failed, makes every call anonymous: 403.
+            anonymous = error.status == 403 and not (self._authorization() or self._configuration.cert_file)
+            if not (error.status == 401 or anonymous) or not self._reload_credentials():
                 raise
         return attempt()
 
     def _authorization(self) -> dict[str, str]:
-        token = self._configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
-        return {"Authorization": token.strip()} if token else {}
+        token = (self._configuration.get_api_key_with_prefix("BearerToken", alias="authorization") or "").strip()
+        if not (token.isascii() and token.isprintable()):  # The HTTP library's own error would quote it.
+            raise ApiError(401, "the token is not one line of ASCII text")
+        return {"Authorization": token} if token else {}
 
     def _reload_credentials(self) -> bool:
         try:
