@@ -25,6 +25,7 @@ _SHORTEST_WATCH_SECONDS = 10
 _WATCH_GRACE_SECONDS = 3
 _LONGEST_BACKOFF_SECONDS = 4.0
 _FORBIDDEN_RETRY_SECONDS = 10.0
+_REFUSALS = (403, 404, 405)
 _REFUSAL_LASTS_SECONDS = 2.0  # An API server that has just started refuses everyone until it has read its roles.
 
 
@@ -59,8 +60,8 @@ class _Stream:
 
     @property
     def refused(self) -> bool:
-        lasting = time.monotonic() - self.erring_since >= _REFUSAL_LASTS_SECONDS
-        return lasting and self.error is not None and self.error.status in (403, 404, 405)
+        lasting = self.heard_at - self.erring_since >= _REFUSAL_LASTS_SECONDS
+        return lasting and self.error is not None and self.error.status in _REFUSALS
 
 
 class Cache(Generic[Record]):
@@ -144,8 +145,9 @@ class Cache(Generic[Record]):
                     version, failures = newer, 0
                 failures = 0 if time.monotonic() - began > 1 else failures + 1
             except ApiError as error:
-                failures += 1
                 self._note(namespace, error)
+                unconfirmed = error.status in _REFUSALS and not stream.refused
+                failures = 2 if unconfirmed else failures + 1  # However long the outage before it was, ask again soon.
                 if error.status not in (0, 429, 503):  # Such as 410: the version is too old to go on from.
                     version = ""
             except Exception:
