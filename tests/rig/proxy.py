@@ -26,6 +26,7 @@ class _Fault:
 @dataclass(eq=False)
 class _Stream:
     upstream: urllib3.BaseHTTPResponse
+    path: str
     fate: str = "open"
 
 
@@ -106,20 +107,20 @@ class FaultProxy(LoopbackServer):
         body = json.dumps({"status": "success", "data": {"resultType": "vector", "result": result}}).encode()
         self._fail(lambda exchange: exchange.reply(200, body), **which)
 
-    def silence_watches(self):
+    def silence_watches(self, only=""):
         """The watches that are open now stay open and never say anything again. New ones work."""
-        self._end_streams("silent")
+        self._end_streams("silent", only)
 
     def expire_watches(self):
         """The watches that are open now end with 410 Gone."""
         self._end_streams("expired")
 
-    def _end_streams(self, fate):
+    def _end_streams(self, fate, only=""):
         with self._lock:
-            for stream in self._streams:
+            for stream in [stream for stream in self._streams if only in stream.path]:
                 stream.fate = fate
                 stream.upstream.shutdown()
-            self._streams.clear()
+                self._streams.remove(stream)
 
     def _fail(self, act, only="", times=math.inf):
         self._fault = _Fault(act, only, times)
@@ -147,7 +148,7 @@ class FaultProxy(LoopbackServer):
     def _forward(self, exchange):
         answer = self._ask(exchange)
         if "watch=" in exchange.path and answer.chunked:
-            self._relay(exchange, _Stream(answer))
+            self._relay(exchange, _Stream(answer, exchange.path))
         else:
             exchange.reply(answer.status, answer.data, answer.headers.get("Content-Type", "text/plain"))
 

@@ -12,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 from seawall.api import names
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.policy import PolicySpec
-from seawall.kube.client import Json
+from seawall.kube.client import ApiError, Client, Json
+from seawall.kube.kinds import POLICIES
 from seawall.kube.selectors import Selector
 
 Spec = TypeVar("Spec", bound=BaseModel)
@@ -67,6 +68,17 @@ class ConfigMap:
 
 def slim_policy(body: Json, before: Resource[PolicySpec] | None) -> Resource[PolicySpec] | None:
     return _slim_resource(PolicySpec, body, before)
+
+
+def is_unedited(client: Client, key: tuple[str, str], cached: Resource[PolicySpec]) -> bool:
+    """Whether the server still has this policy, with the same spec and pin."""
+    try:
+        live = slim_policy(client.get(POLICIES.path(*key)), cached)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return False
+    return live is not None and (live.uid, live.generation, live.pin) == (cached.uid, cached.generation, cached.pin)
 
 
 def slim_bulkhead(body: Json, before: Resource[BulkheadSpec] | None) -> Resource[BulkheadSpec] | None:

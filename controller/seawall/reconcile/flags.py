@@ -120,7 +120,9 @@ class Flags:
 
     def _sent(self, now: float, key: Key, nudge: bool, result: ConfigMap | CallError) -> None:
         if isinstance(result, CallError):
-            self._written.pop(key, None)
+            # After any other failure the last write still stands, though the watch may not have shown it yet.
+            if isinstance(result, ApiError) and result.status == 404:
+                self._written.pop(key, None)
             self._failed(now, key, result)
             return
         values = {name: value for name, value in result.data.items() if name != names.FLAGD_KEY}

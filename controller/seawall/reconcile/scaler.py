@@ -8,9 +8,12 @@ from math import inf
 import structlog
 
 from seawall.api.pin import timestamp
+from seawall.api.policy import PolicySpec
 from seawall.api.status import Change
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
+from seawall.kube.client import Client
+from seawall.kube.records import Resource, is_unedited
 from seawall.kube.scale import Scalable, write_replicas
 from seawall.kube.targets import Targets
 from seawall.reconcile.clock import Clock
@@ -37,13 +40,20 @@ class Scaler:
     ) -> None:
         self._targets, self._writer, self._events, self._clock, self._on_done = targets, writer, events, clock, on_done
 
-    def write(self, policy: Tracked, seen: Scalable, decision: Decision) -> None:
+    def write(self, policy: Tracked, resource: Resource[PolicySpec], seen: Scalable, decision: Decision) -> None:
         policy.writing, policy.asked = True, decision.replicas
         adding = decision.replicas > seen.replicas
+
+        def send(client: Client) -> str | None:
+            # A watch that has died is not noticed at once, and may be hiding a higher floor or a pin.
+            if adding or is_unedited(client, policy.key, resource):
+                return write_replicas(client, policy.target, seen, decision.replicas)
+            return None
+
         self._writer.submit(
             Priority.SCALE_OUT if adding else Priority.SCALE_IN,
             policy,
-            partial(write_replicas, target=policy.target, seen=seen, replicas=decision.replicas),
+            send,
             partial(self._ended, policy, seen, decision),
             within=inf if adding else _SCALE_IN_TRUSTED_SECONDS,
         )

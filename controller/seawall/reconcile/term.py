@@ -28,6 +28,7 @@ from seawall.reconcile.nudges import Nudges
 from seawall.reconcile.observer import Observer
 from seawall.reconcile.policy_reports import PolicyReports
 from seawall.reconcile.scaler import Scaler, log_change
+from seawall.reconcile.sleepers import Sleepers
 from seawall.reconcile.tracked import Tracked
 from seawall.reconcile.writer import Writer
 
@@ -57,6 +58,7 @@ class Term:
         self._stirred: set[Key] = set()
         self._granted: set[Key] = set()
         self._departed: set[Key] = set()
+        self._sleepers = Sleepers()
         self._next_tick = 0.0
 
         self._fleet = Fleet(observe_only=around.dry_run)
@@ -146,6 +148,7 @@ class Term:
         resource, policy = self._cluster.policies.get(key), self.policies.get(key)
         if policy and (not resource or (resource.uid, self._cluster.target(key)) != (policy.uid, policy.target)):
             self._scaler.withdraw(policy)
+            self._sleepers.leave(now, policy)
             self._stop_deciding(policy)
             self._fleet.reserve(key, None)
             self._statuses.forget(key)
@@ -163,7 +166,8 @@ class Term:
             return
         policy.spec, policy.observation, policy.decision = resource.spec, None, None
         self._fleet.reserve(key, None)
-        self._fleet.set_policy(key, policy.spec, None if retargeted else self._statuses.stored(key).state)
+        saved = None if retargeted else self._statuses.stored(key).state
+        self._fleet.set_policy(key, policy.spec, saved or self._sleepers.take(now, policy.target))
         self._poller.register(key, policy.spec)
         self._history.register(key, policy.spec)
 
@@ -233,7 +237,7 @@ class Term:
             policy.write_problem, policy.write_failures = None, 0
         elif decision.acts:
             if self._interlocks.allow(now, policy, decision):
-                self._scaler.write(policy, policy.workload, decision)
+                self._scaler.write(policy, self._cluster.policies[key], policy.workload, decision)
                 if self.bulkheads.has(key):
                     self._granted.add(key)
         elif self._dry_run or not policy.active:
