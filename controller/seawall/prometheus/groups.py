@@ -20,7 +20,7 @@ _PROMPT = 0.5
 _MANY_SERIES = 100
 # A server that is down is asked again soon, so that its return is seen. A query that is at fault is asked seldom.
 _LONGEST_WAIT_FOR_SERVER = 2.0
-_LONGEST_WAIT = {Fault.QUERY: 10.0, Fault.TIMEOUT: 120.0}
+_LONGEST_WAIT = {Fault.QUERY: 10.0, Fault.TIMEOUT: 2 * TIMEOUT}
 
 
 class Lane(Enum):
