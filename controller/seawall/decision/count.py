@@ -9,8 +9,9 @@ _NOT_LOAD = frozenset({Cause.PIN, Cause.MIN_REPLICAS, Cause.RESTORED})
 
 
 class Change(Enum):
+    FIRST_SEEN = auto()
     TAKEN_OVER = auto()
-    """The count is one that Seawall had no part in: at a start, a take-over, a change of mode or an unparking."""
+    """The count is one that Seawall had no part in: at a take-over, a change of mode or an unparking."""
     RAISED_BY_ANOTHER = auto()
     LOWERED_BY_ANOTHER = auto()
     RAISED_BY_PRESSURE = auto()
@@ -36,7 +37,8 @@ class Count:
     def follow(self, observed: int, *, acts: bool, parked: bool) -> Change | None:
         last, self.before = self._last, self.value
         if last is None or acts != self._acting or parked or last.cause is Cause.PARKED:
-            self.value, self._acting, change = observed, acts, Change.TAKEN_OVER
+            self.value, self._acting = observed, acts
+            change = Change.TAKEN_OVER if last else Change.FIRST_SEEN
         else:
             self.value = observed if acts else last.replicas
             if self.value == self.before:

@@ -6,7 +6,7 @@ from seawall.api.signals import Signal
 from seawall.decision.forecast import Forecast
 from seawall.decision.inputs import NOT_READ, SignalReading, Workload
 from seawall.decision.outcome import Ask, Cause, Choice
-from seawall.decision.phrase import Phrase, Span
+from seawall.decision.phrase import Exact, Phrase, Span
 from seawall.decision.queue import Queue
 from seawall.decision.sight import Sight
 from seawall.decision.sizing import replicas_for
@@ -32,13 +32,13 @@ class Demand:
         "wake",
     )
 
-    def __init__(self, signal: Signal, window: float, *, restarted: bool) -> None:
+    def __init__(self, signal: Signal, window: float, *, restarted: bool, last_known: int) -> None:
         self.signal = signal
         self.is_traffic = signal.request_rate is not None
         """Whether it measures demand alone. Connections and queue depth also swell when a dependency slows."""
         self.doubt: Phrase | None = None
         """Why this signal cannot be taken as low just now."""
-        self.last_known = 0
+        self.last_known = last_known
         """What it needed when that was last seen, and not in doubt or guessed."""
         self.wake = inf
         self.forecast: Forecast | None = None
@@ -101,16 +101,19 @@ class Demand:
             replicas, cause, working = self._queue.size(value, arrivals)
         else:
             replicas, cause = replicas_for(value, self._target), Cause.DEMAND
-            working = Phrase(self._template, name, value, self._target, replicas)
+            # "800 / 80 = 11" would puzzle, so a value just over a whole count is shown in full.
+            shown = Exact(value) if 0.995 * value < (replicas - 1) * self._target else value
+            working = Phrase(self._template, name, shown, self._target, replicas)
         if self.doubt:
-            return Ask(name, value, replicas, Phrase("{} (not taken as low: {})", working, self.doubt), cause)
+            working = Phrase("{} (not taken as low: {})", working, self.doubt)
+            return Ask(name, value, replicas, working, cause, blind=self._arrivals is not None and arrivals is None)
         inferring = self._queue and arrivals is None and cause is Cause.DEMAND
         self.last_known = max(replicas, self._queue.measured_need) if self._queue and inferring else replicas
         return Ask(name, value, replicas, working, cause)
 
     def _blind(self, now: float, arrivals: float | None, *, unread: bool) -> Ask:
         name, fallback, since = self.signal.name, self.signal.when_blind, self._load.blind_since
-        ask = Ask(name, None, None, Phrase("{}: {}", name, self.doubt), Cause.NO_DATA)
+        ask = Ask(name, None, None, Phrase("{}: {}", name, self.doubt), Cause.NO_DATA, blind=True)
         if self._queue:
             self._queue.lose_sight()
             if arrivals is not None:
@@ -123,4 +126,4 @@ class Demand:
             return ask
         template = "{}; after {} of that, whenBlind asks for {}"
         working = Phrase(template, ask.working, Span(fallback.after), fallback.replicas)
-        return Ask(name, None, fallback.replicas, working, Cause.BLIND_FALLBACK)
+        return Ask(name, None, fallback.replicas, working, Cause.BLIND_FALLBACK, blind=True)

@@ -33,6 +33,8 @@ class Memory(BaseModel):
     incidents: dict[str, IncidentMemory] = {}
     baseline: int | None = None
     """The count from before the incident."""
+    run_up: int | None = None
+    """The count without what connections or a queue have added in the last two minutes."""
     recovering: bool = False
 
     @classmethod

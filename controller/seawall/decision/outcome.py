@@ -62,6 +62,8 @@ class Ask:
     """The arithmetic, or why there is no data."""
     cause: Cause = Cause.DEMAND
     """NO_DATA, BLIND_FALLBACK or STALLED where this is not plain demand."""
+    blind: bool = False
+    """One of its queries has no data."""
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ class Pods:
 
     __slots__ = (
         "_awaited",
-        "_collapsed_at",
+        "_collapse",
         "_progressed_at",
         "_replicas",
         "_rollout_stages",
@@ -38,7 +38,8 @@ class Pods:
         self._workload: Workload | None = None
         self._replicas: int | None = None
         self._awaited: tuple[float, int] | None = None
-        self._collapsed_at: float | None = None
+        self._collapse: tuple[float, bool] | None = None
+        """When most pods became unready, and whether a rollout was under way."""
         self._rollout_stages: set[int] = set()
         self._progressed_at = 0.0
 
@@ -73,11 +74,10 @@ class Pods:
         """Pods that drop out of their Service take its traffic with them, which looks just like low load."""
         self.most_ready = min(replicas, max(self.most_ready, ready))
         if 2 * ready >= self.most_ready:
-            self._collapsed_at = None
+            self._collapse = None
             return
-        if self._collapsed_at is None:
-            self._collapsed_at = now
-        until = self._collapsed_at + _LONGEST_HOLD if ready else inf
+        since, in_rollout = self._collapse = self._collapse or (now, bool(self._rollout_stages))
+        until = since + _LONGEST_HOLD if ready or in_rollout else inf
         if now < until:
             why = Phrase("only {} of {} pods are still ready, so low load may be an outage", ready, replicas)
             self.hold, self.wake = (Cause.UNREADY, why), min(self.wake, until)

@@ -12,7 +12,7 @@ from seawall.decision.phrase import Phrase
 from seawall.decision.pods import Pods
 from seawall.decision.scale_in import ScaleInRule
 from seawall.decision.schedule import Timetable
-from seawall.decision.signals import Signals
+from seawall.decision.signals import NEVER_SEEN, Signals
 
 
 class Scaler:
@@ -30,7 +30,7 @@ class Scaler:
         self._count = Count(asleep=memory.asleep)
         self._pods = Pods(served=memory.served, startup=memory.startup)
         self._breakers = Breakers(spec, memory.incidents, ())
-        self._outage = Outage(baseline=memory.baseline, recovering=memory.recovering)
+        self._outage = Outage(baseline=memory.baseline, recovering=memory.recovering, run_up=memory.run_up)
         self._scale_in = ScaleInRule(spec.scale_in, stepping=memory.stepping)
         self._restore_to = 0
         """The count that someone else lowered, until the need has been restored."""
@@ -71,10 +71,8 @@ class Scaler:
         if self._timetable:
             scheduled, change = self._timetable.in_force(wall, self._pods.observed_startup)
             traffic, wake = scheduled if scheduled and scheduled[0] > traffic[0] else traffic, min(wake, now + change)
-        choice = traffic if traffic[0] > signals.highest[0] else signals.highest
-        need = choice[0]
-        if self._restore_to:
-            choice = self._restore(choice, count)
+        choice = demand = traffic if traffic[0] > signals.highest[0] else signals.highest
+        self._outage.run_up.follow(now, traffic[0])
         self._lowest = max(choice[0], spec.min_replicas, self._outage.baseline or 0)
         if choice[0] < count:
             choice, due = self._scale_in.brake(now, choice, count, spec.min_replicas, seen.workload)
@@ -82,6 +80,8 @@ class Scaler:
         if breakers.open is not None or self._outage.recovering:
             choice, traffic = self._ride_out(now, choice, count, traffic)
             wake = min(wake, self._outage.wake)
+        if self._restore_to:
+            choice = self._restore(choice, demand, count)
         self._traffic = traffic[0]
 
         pin = seen.pin if seen.pin and seen.pin.until > wall else None
@@ -96,7 +96,7 @@ class Scaler:
             choice = limits.paused(choice, count, seen.paused)
         flags = breakers.flags if acts else breakers.normal_flags
         degraded = breakers.flags is not breakers.normal_flags
-        return Decision(count, *choice, acts, need, signals.asks, breakers.reports, flags, degraded, wake)
+        return Decision(count, *choice, acts, demand[0], signals.asks, breakers.reports, flags, degraded, wake)
 
     def settle(self, now: float, decision: Decision) -> None:
         assert self.observation is not None
@@ -121,6 +121,7 @@ class Scaler:
             "stepping": self._scale_in.stepping(self._decided_at),
             "incidents": self._breakers.memory,
             "baseline": self._outage.baseline,
+            "run_up": self._outage.run_up.without_pressure,
             "recovering": self._outage.recovering,
         }
         if fields != self._saved[0]:
@@ -147,34 +148,37 @@ class Scaler:
         return count
 
     def _note_change(self, now: float, change: Change, before: int, count: int) -> None:
-        match change:
-            case Change.TAKEN_OVER | Change.RAISED_BY_ANOTHER:
-                self._restore_to = 0
-                self._outage.overruled()
-                self._scale_in.restart(now, count)
-            case Change.LOWERED_BY_ANOTHER:
-                self._restore_to = max(before, self._restore_to)
-            case Change.RAISED_BY_PRESSURE:
-                self._outage.pressure_added(now, before)
-            case Change.LOWERED_BY_LOAD:
-                self._scale_in.removed(now, before - count)
-
-    def _restore(self, choice: Choice, count: int) -> Choice:
-        """Someone else has lowered the count. Where a signal cannot say what it needs, its last known need stands."""
-        known, _, last_needed = self.signals.last_known()
-        replicas = max(choice[0], min(known, self._restore_to))
-        if replicas <= count or replicas > self._restore_to:
-            self._restore_to = 0
-            return choice
-        why = choice[2] if replicas == choice[0] else last_needed
-        return replicas, Cause.RESTORED, Phrase("someone else lowered the count to {}; {}", count, why)
+        self._restore_to = max(before, self._restore_to) if change is Change.LOWERED_BY_ANOTHER else 0
+        if change in (Change.FIRST_SEEN, Change.TAKEN_OVER, Change.RAISED_BY_ANOTHER):
+            self._scale_in.restart(now, count)
+        if change in (Change.TAKEN_OVER, Change.RAISED_BY_ANOTHER):
+            self._outage.overruled()
+        if change is Change.TAKEN_OVER and self._outage.baseline is not None:
+            self._outage.baseline = count
+        if change is Change.RAISED_BY_PRESSURE:
+            self._outage.pressure_added(now, before)
+        if change is Change.LOWERED_BY_LOAD:
+            self._scale_in.removed(now, before - count)
 
     def _ride_out(self, now: float, choice: Choice, count: int, traffic: Choice) -> tuple[Choice, Choice]:
         known, cause, why = self.signals.last_known(traffic_only=True)
         if min(count, known) > traffic[0]:
             traffic = min(count, known), cause, why
         if breaker := self._breakers.open:
-            return self._outage.during(now, choice, count=count, traffic=traffic, breaker=breaker), traffic
-        if min(choice[0], self.spec.max_replicas) <= count and not self.signals.doubt:
-            self._outage.recovering = False
-        return self._outage.after(now, choice, count=count, traffic=traffic), traffic
+            unsure = known == NEVER_SEEN
+            return self._outage.during(
+                now, choice, count=count, traffic=traffic, breaker=breaker, unsure=unsure
+            ), traffic
+        met = min(choice[0], self.spec.max_replicas) <= count and not self.signals.doubt
+        return self._outage.after(now, choice, count=count, traffic=traffic, met=met), traffic
+
+    def _restore(self, choice: Choice, demand: Choice, count: int) -> Choice:
+        """Someone else has lowered the count. Where a signal cannot say what it needs, its last known need stands."""
+        known = self.signals.last_known()
+        needed, _, why = demand if demand[0] >= known[0] else known
+        replicas = min(needed, self._restore_to)
+        if replicas <= count:
+            self._restore_to = 0
+        if replicas <= count or replicas < choice[0]:
+            return choice
+        return replicas, Cause.RESTORED, Phrase("someone else lowered the count to {}; {}", count, why)

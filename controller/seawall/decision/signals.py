@@ -10,6 +10,8 @@ from seawall.decision.outcome import Ask, Cause, Choice
 from seawall.decision.phrase import Phrase
 from seawall.decision.sight import dropped_query_seconds
 
+NEVER_SEEN = 2**40
+"""The last known need of a signal that has been in doubt since a restart: it may be any."""
 _NOTHING: Choice = (0, Cause.DEMAND, Phrase("no signal asks for a replica"))
 
 
@@ -33,11 +35,14 @@ class Signals:
     def __init__(self, spec: PolicySpec, earlier: "Signals | None", *, restarted: bool) -> None:
         known = {demand.signal.name: demand for demand in earlier._demands} if earlier else {}
         self._window = spec.scale_in.sustained_for
+        # Until a signal has been read, the need from before an edit stands.
+        last_known = earlier.last_known()[0] if earlier else NEVER_SEEN if restarted else 0
         self._demands: list[Demand] = []
         for signal in spec.signals:
             before = known.get(signal.name)
             unchanged = before and earlier and (before.signal, earlier._window) == (signal, self._window)
-            demand = before if before and unchanged else Demand(signal, self._window, restarted=restarted)
+            demand = before if before and unchanged else None
+            demand = demand or Demand(signal, self._window, restarted=restarted, last_known=last_known)
             if spec.forecast:
                 demand.start_forecast(before)
             else:
@@ -93,6 +98,8 @@ class Signals:
         demand = max(demands, key=lambda demand: demand.last_known, default=None)
         if demand is None:
             return _NOTHING
+        if demand.last_known == NEVER_SEEN:
+            return NEVER_SEEN, Cause.DEMAND, Phrase("{} has had no data since a restart", demand.signal.name)
         why = Phrase("{} needed {} when that was last seen", demand.signal.name, demand.last_known)
         return demand.last_known, Cause.DEMAND, why
 

@@ -15,6 +15,8 @@ TRIPPED = (OPEN, HALF_OPEN)
 
 _SEASONING = 60.0
 """A pod that has been closed for this long has had its chance to trip."""
+_SEASONING_IN_INCIDENT = 300.0
+"""A degraded app may make no calls, so while an older pod can speak, a new one must have been through trials."""
 
 
 class Verdict(NamedTuple):
@@ -69,12 +71,11 @@ class PodVotes:
         newcomers = [pod for pod, state in pods.items() if state is CLOSED and pod not in self._voters]
         self._closed_since = {pod: self._closed_since.get(pod, now) for pod in newcomers}
         first, self._first = self._first, False
-        # In an incident a degraded app may make no calls, so age proves nothing while an older pod can speak.
-        if incident and any(pods[pod] is not UNKNOWN for pod in self._voters):
-            return inf
-        self._voters.update(pod for pod, since in self._closed_since.items() if first or now >= since + _SEASONING)
+        outvoted = incident and any(pods[pod] is not UNKNOWN for pod in self._voters)
+        seasoning = _SEASONING_IN_INCIDENT if outvoted else 0.0 if first else _SEASONING
+        self._voters.update(pod for pod, since in self._closed_since.items() if now >= since + seasoning)
         waiting = (since for pod, since in self._closed_since.items() if pod not in self._voters)
-        return min(waiting, default=inf) + _SEASONING
+        return min(waiting, default=inf) + seasoning
 
 
 class RatioCircuit:

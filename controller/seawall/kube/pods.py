@@ -14,7 +14,6 @@ from seawall.kube.selectors import Selector, SelectorIndex
 class Pod:
     owners: tuple[Key, ...]
     """The policies whose target selects it."""
-    running: bool
     deleted_at: float | None
     unschedulable: str
     """The scheduler's reason, if it cannot place the pod."""
@@ -83,7 +82,6 @@ class Pods:
         )
         return Pod(
             owners=owners,
-            running=status.get("phase") == "Running",
             deleted_at=datetime.fromisoformat(deleted).timestamp() if deleted else None,
             unschedulable=next(unschedulable, ""),
         )

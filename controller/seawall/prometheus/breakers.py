@@ -100,7 +100,7 @@ class StateSource:
         if scope.scope == "AllSeries" or (isinstance(scope, CustomBreaker) and not has_series):
             return "no series matches"
         if not pods:
-            return "the target's pods are not known" if pods is None else "the target has no running pods"
+            return "the target's pods are not known" if pods is None else "the target has no pods"
         return (
             f'no matching series has {scope.namespace_label}="{self.namespace}" and one of the target\'s pods as its '
             f"{scope.pod_label} label; see podLabel, namespaceLabel and scope"

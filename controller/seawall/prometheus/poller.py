@@ -70,7 +70,7 @@ class Poller:
         return [SignalReading(load.reading, arrivals.reading if arrivals else None) for load, arrivals in pairs]
 
     def breakers(self, key: Key, pods: Collection[str] | None) -> list[BreakerReading]:
-        """`pods` are the names of the target's running pods, or None if they are not known."""
+        """`pods` are the names of the target's pods, or None if they are not known."""
         return [source.read(feeds, pods) for source, feeds in self._policies[key].breakers]
 
     def _feed(self, query: str, per_pod: bool = False) -> Feed:

@@ -129,12 +129,13 @@ class Cluster:
         return self._quotas_in.get(namespace, {})
 
     def current(self, key: Key) -> bool:
-        """Whether nothing that could forbid a scale-in of this policy's target is out of date."""
-        watched = [(cache, key[0]) for cache in self._guards()] + [(self._pause, self._pause_key[0])]
+        """Whether nothing that could forbid a scale-in of this policy's target is out of date or unseen."""
+        home = self._pause_key[0]
         return (
             self._policies.current(key[0])
             and self.targets.current(self._target_of[key])
-            and all(cache.current(namespace) or cache.refusal(namespace) for cache, namespace in watched)
+            and all(cache.current(key[0]) for cache in self._guards())
+            and (self._pause.current(home) or self._pause.refusal(home) is not None)
         )
 
     def waiting_for(self) -> str | None:
@@ -245,9 +246,9 @@ class Cluster:
 
     def _refusals(self) -> Iterator[tuple[str, str]]:
         losses: list[tuple[Cache[Any], str]] = [
-            (self._bulkheads, "Bulkheads are not enforced"),
-            (self._autoscalers, "a rival HPA is not noticed"),
-            (self._budgets, "scale-in ignores PodDisruptionBudgets"),
+            (self._bulkheads, "Bulkheads are not enforced, and nothing is scaled in"),
+            (self._autoscalers, "a rival HPA is not noticed, and nothing is scaled in"),
+            (self._budgets, "nothing is scaled in"),
             (self._quotas, "a full ResourceQuota may go unreported"),
             (self.pods.cache, "Bulkheads and breakers do not see single pods, and pods are not told of flag changes"),
             *((cache, "those cannot be scaled") for cache in self.targets.caches()),

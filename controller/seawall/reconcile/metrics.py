@@ -73,10 +73,10 @@ def _policies(term: Term) -> Iterator[Metric]:
     limits = (((*p.key, limit), 1) for p, d in decided if (limit := conditions.limit(d, p.obstacle)))
     yield _gauge("policy_limited", "Something keeps the workload under its need.", [*_POLICY, "reason"], limits)
 
-    asks = [((*p.key, ask.name), ask.value) for p, d in decided for ask in d.asks]
-    blind = ((labels, value is None) for labels, value in asks)
+    asks = [((*p.key, ask.name), ask) for p, d in decided for ask in d.asks]
+    blind = ((labels, ask.blind) for labels, ask in asks)
     yield _gauge("signal_blind", "Whether the signal has no data.", [*_POLICY, "signal"], blind)
-    values = ((labels, value) for labels, value in asks if value is not None)
+    values = ((labels, ask.value) for labels, ask in asks if ask.value is not None)
     yield _gauge("signal_value", "The signal's latest reading.", [*_POLICY, "signal"], values)
     incidents = (((*p.key, breaker.name), breaker.incident) for p, d in decided for breaker in d.breakers)
     yield _gauge("breaker_open", "Whether the breaker opened and has not recovered.", [*_POLICY, "breaker"], incidents)

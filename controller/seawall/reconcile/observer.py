@@ -68,7 +68,7 @@ class Observer:
     ) -> Observation:
         key = policy.key
         has_breakers = policy.spec and policy.spec.breakers
-        breakers = self._poller.breakers(key, _running(self._cluster.pods.of(key))) if has_breakers else ()
+        breakers = self._poller.breakers(key, _staying(self._cluster.pods.of(key))) if has_breakers else ()
         return Observation(workload, self._poller.signals(key), breakers, rival, pin, paused)
 
     def follow_pods(self, now: float, policy: Tracked, workload: Scalable, *, has_flags: bool) -> None:
@@ -121,5 +121,5 @@ class Observer:
             return None
 
 
-def _running(pods: Mapping[str, Pod] | None) -> set[str] | None:
-    return None if pods is None else {name for name, pod in pods.items() if pod.running and not pod.deleted_at}
+def _staying(pods: Mapping[str, Pod] | None) -> set[str] | None:
+    return None if pods is None else {name for name, pod in pods.items() if not pod.deleted_at}

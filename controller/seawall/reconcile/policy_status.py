@@ -35,7 +35,7 @@ def gist(policy: Tracked, decision: Decision) -> tuple[object, ...]:
         decision.limited and decision.cause,
         decision.flags,
         policy.state,
-        [ask.value is None for ask in decision.asks],
+        [ask.blind for ask in decision.asks],
         [(breaker.state, breaker.incident, breaker.warning) for breaker in decision.breakers],
     )
 

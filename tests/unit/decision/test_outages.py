@@ -1,7 +1,7 @@
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import BreakerReading
 from seawall.decision.outcome import Cause
-from tests.unit.decision.timeline import CONNECTIONS, FLAGS, RATE, Timeline, breaker, pods, spec
+from tests.unit.decision.timeline import CONNECTIONS, FLAGS, RATE, Timeline, breaker, pods, rate_over, spec
 
 NORMAL, DEGRADED = {"pay": True}, {"pay": False}
 
@@ -72,11 +72,12 @@ def test_a_minority_of_open_pods_is_no_incident():
 def test_new_pods_that_start_closed_neither_hide_an_outage_nor_look_like_recovery():
     t = guarded(RATE)
     t.run(10, db=pods(closed=20))
-    t.run(500, db=pods(open=2, closed=18), calls=1)
+    t.run(280, db=pods(open=2, closed=18), calls=1)
     t.restart()
-    t.run(500)
-    assert t.flags == DEGRADED
+    t.run(300)
     assert t.decision.breakers[0].state is BreakerState.OPEN
+    t.run(31)
+    assert t.flags == NORMAL
 
 
 def test_a_missing_series_is_not_closed_but_ends_the_incident_after_ten_minutes():
@@ -165,3 +166,57 @@ def test_failure_ratio_needs_throughput_then_opens_waits_and_closes_on_good_tria
     for calls, failures, seconds, state in [*timeline, (5, 5, 3, "open"), (5, 0, 33, "closed")]:
         t.run(seconds, db=BreakerReading(calls=calls, failures=failures))
         assert t.decision.breakers[0].state == state
+
+
+def test_the_take_back_leaves_what_traffic_added_even_if_it_has_dipped_since():
+    t = guarded(RATE, CONNECTIONS)
+    t.run(20, sockets=110)
+    t.run(60, http=400, sockets=600)
+    assert t.run(db="open", http=60) == 40
+
+
+def test_the_run_up_is_taken_back_across_a_restart():
+    t = guarded(CONNECTIONS)
+    t.run(10, sockets=600)
+    t.restart()
+    t.run(10)
+    assert t.run(db="open") == 10
+
+
+def test_a_write_that_lands_after_the_breaker_opened_is_taken_back_too():
+    t = guarded(CONNECTIONS)
+    t.app.obeys = False
+    t.run(sockets=600)
+    t.run(db="open")
+    t.app.obeys, t.app.replicas = True, 60
+    assert t.run() == 10
+
+
+def test_a_count_that_someone_lowered_during_the_ramp_is_restored_in_one_write():
+    t = guarded(CONNECTIONS)
+    t.run(db="open")
+    assert t.run(70, db="closed", sockets=900) == 22
+    t.app.replicas = 1
+    assert t.run() == 22
+
+
+def test_the_ramp_ends_although_a_signal_stays_blind():
+    t = guarded(RATE, CONNECTIONS)
+    t.run(5, db="open", http=None)
+    t.run(100, db="closed")
+    assert t.run(sockets=600) == 60
+
+
+def test_taking_over_in_an_incident_keeps_the_real_count():
+    t = Timeline(spec(mode="Observe", breakers=[breaker()]), 20, http=30, db="closed")
+    t.run(900)
+    t.run(db="open")
+    t.edit(spec(breakers=[breaker()]))
+    assert t.run(900) == 20
+
+
+def test_after_a_restart_the_take_back_waits_until_the_request_rate_can_be_believed():
+    t = guarded(rate_over(30), CONNECTIONS)
+    t.run(10, sockets=600)
+    t.restart()
+    assert (t.run(30, db="open"), t.run()) == (60, 10)

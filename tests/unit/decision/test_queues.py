@@ -123,3 +123,9 @@ def test_a_backlog_that_stands_still_is_not_taken_for_arrivals_but_a_larger_one_
     t.app.facts.clear()
     assert t.run(600) == 12
     assert 52 <= t.run(600, jobs=60_000) <= 90
+
+
+def test_an_arrival_rate_with_no_data_makes_the_signal_blind_while_its_depth_still_adds():
+    t = Timeline(spec(MEASURED), 2, jobs=12_000)
+    assert t.run() == 12
+    assert t.decision.asks[0].blind

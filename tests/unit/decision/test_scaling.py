@@ -228,3 +228,26 @@ def test_time_in_which_nothing_was_decided_is_not_low_time():
     t.run(5)
     t.second += 400
     assert (t.run(300, http=20), t.run()) == (8, 6)
+
+
+@pytest.mark.parametrize("upset", [Timeline.restart, lambda t: t.edit(spec(scaleIn={"sustainedFor": "1m"}))])
+def test_a_stray_count_is_restored_with_no_data_even_after_a_restart_or_an_edit(upset):
+    t = Timeline(spec(), 40, http=400)
+    t.run(5)
+    upset(t)
+    t.run(5, http=None)
+    t.app.replicas = 1
+    assert t.run() == 40
+
+
+def test_the_arithmetic_shows_the_digits_that_it_needs_to_add_up():
+    t = Timeline(spec(), 2, http=100.007)
+    t.run()
+    assert t.decision.reason == "http: 100.007 requests/s / 10 per replica = 11"
+
+
+def test_a_rollout_that_leaves_no_pod_ready_does_not_hold_scale_in_for_ever():
+    t = Timeline(spec(), 8, http=80)
+    t.run(5)
+    t.app.facts = {"ready": 0, "rollout": 8}
+    assert (t.run(900, http=0), t.run()) == (8, 6)
