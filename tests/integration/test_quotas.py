@@ -57,6 +57,22 @@ def test_the_owner_of_a_guarantee_gets_it_once_the_borrowed_pods_have_gone(names
 
 
 @side_by_side
+def test_the_pods_of_a_deleted_policy_use_their_room_until_they_have_gone(namespace, exporter):
+    leaving = App(namespace, exporter, "leaving", replicas=3).govern(scaleIn=PATIENT)
+    staying = App(namespace, exporter, "staying", replicas=1).govern(scaleIn=PATIENT)
+    pool = namespace.bulkhead(
+        "pool", capacity=6, members=[{"policy": "leaving", "guaranteed": 3}, {"policy": "staying"}]
+    )
+    wait_for(lambda: pool.status()["used"], 4)
+    staying.load(requests=3000)
+    wait_for(staying.replicas, 3)
+    leaving.policy.delete()
+    stays(staying.replicas, 3, seconds=3)
+    leaving.workload.scale(0)
+    wait_for(staying.replicas, 6)
+
+
+@side_by_side
 def test_a_policy_in_two_bulkheads_keeps_to_the_tighter(namespace, exporter):
     namespace.bulkhead("database", capacity=8, members=[{"policy": "web"}])
     licences = namespace.bulkhead("licences", capacity=10, members=[{"policy": "web", "costPerReplica": 2}])

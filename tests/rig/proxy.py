@@ -1,5 +1,6 @@
 """A proxy on loopback that makes the API server or Prometheus misbehave, and counts what is asked of it."""
 
+import contextlib
 import json
 import math
 import threading
@@ -119,7 +120,8 @@ class FaultProxy(LoopbackServer):
         with self._lock:
             for stream in [stream for stream in self._streams if only in stream.path]:
                 stream.fate = fate
-                stream.upstream.shutdown()
+                with contextlib.suppress(OSError):  # It may just have ended by itself.
+                    stream.upstream.shutdown()
                 self._streams.remove(stream)
 
     def _fail(self, act, only="", times=math.inf):

@@ -12,6 +12,7 @@ from seawall.decision.phrase import Phrase
 _RUN_UP = 120.0
 _INCIDENT_STEP_EVERY = 60.0
 _RECOVERY_STEP_EVERY = 30.0
+_LONGEST_BLIND_RECOVERY = 600.0
 
 
 class RunUp:
@@ -45,7 +46,7 @@ class RunUp:
 class Outage:
     """Remembers the count from before an incident, and paces what pressure may add."""
 
-    __slots__ = ("_next_step", "_taking_back", "baseline", "recovering", "run_up", "wake")
+    __slots__ = ("_next_step", "_taking_back", "_was_blind", "baseline", "recovering", "run_up", "wake")
 
     def __init__(self, *, baseline: int | None, recovering: bool, run_up: int | None) -> None:
         self.baseline = baseline
@@ -53,7 +54,7 @@ class Outage:
         self.recovering = recovering
         self.run_up = RunUp(run_up)
         self.wake = inf
-        self._taking_back = False
+        self._taking_back = self._was_blind = False
         self._next_step: float | None = None
 
     def pressure_added(self, now: float, before: int) -> None:
@@ -104,13 +105,18 @@ class Outage:
             return baseline, Cause.OUTAGE, Phrase(template, breaker, baseline)
         return choice
 
-    def after(self, now: float, choice: Choice, *, count: int, traffic: Choice, met: bool) -> Choice:
-        """Grow by half at a time until demand is `met`, so that the backlog does not knock the dependency over.
+    def after(self, now: float, choice: Choice, *, count: int, traffic: Choice, most: int, blind: bool) -> Choice:
+        """Grow by half at a time until demand is met, so that the backlog does not knock the dependency over.
 
-        A step that goes unused for two more ends the ramp too, since something else is then setting the count.
+        A step that goes unused for two more ends the ramp too, since something else is then setting the count. While a
+        signal is `blind` its demand may be unmet, and that takes longer.
         """
         due = self._due(now, _RECOVERY_STEP_EVERY)
-        over = due + 2 * _RECOVERY_STEP_EVERY
+        if self._was_blind and not blind:
+            due = self._next_step = max(due, now)
+        self._was_blind = blind
+        over = due + (_LONGEST_BLIND_RECOVERY if blind else 2 * _RECOVERY_STEP_EVERY)
+        met = min(choice[0], most) <= count and not blind
         self.recovering, self.wake = not met and now < over, due if now < due else over if now < over else inf
         ceiling = max(traffic[0], count if now < due else count + max(1, count // 2))
         if choice[0] <= ceiling or not self.recovering:

@@ -83,8 +83,11 @@ class ScaleInRule:
             return (count, Cause.FORECAST, Phrase(template, count, why)), inf
         if self._peak >= count or now < self._not_before:
             template = "holding at {} until load has been low for {} ({})"
-            due = max(self._not_before, self._window.falls_below(count))
-            return (count, Cause.WINDOW, Phrase(template, count, Span(rule.sustained_for), why)), due
+            seconds, due = rule.sustained_for, self._window.falls_below(count)
+            if self._not_before > due:
+                template = "holding at {} until the query's range of {} has passed since the start or the edit ({})"
+                seconds, due = self._range, self._not_before
+            return (count, Cause.WINDOW, Phrase(template, count, Span(seconds), why)), due
         lowest = self._steps.lowest(now, count, rule)
         if lowest >= count:
             template = "holding at {} between steps of at most {}% each {} ({})"

@@ -169,8 +169,8 @@ class Scaler:
             return self._outage.during(
                 now, choice, count=count, traffic=traffic, breaker=breaker, unsure=unsure
             ), traffic
-        met = min(choice[0], self.spec.max_replicas) <= count and not self.signals.doubt
-        return self._outage.after(now, choice, count=count, traffic=traffic, met=met), traffic
+        most, blind = self.spec.max_replicas, self.signals.doubt is not None
+        return self._outage.after(now, choice, count=count, traffic=traffic, most=most, blind=blind), traffic
 
     def _restore(self, choice: Choice, demand: Choice, count: int) -> Choice:
         """Someone else has lowered the count. Where a signal cannot say what it needs, its last known need stands."""

@@ -6,6 +6,8 @@ from seawall.decision.inputs import Reading
 from seawall.decision.phrase import Phrase, Span
 from seawall.promql.syntax import longest_range
 
+_LONGEST_REFILL = 3600.0
+"""A longer range is a baseline or a share, not the load, and must not hold scale-in for days."""
 _UNHARMED = 0.9
 """After a dropped query, a value this near the one before shows that no samples were lost."""
 
@@ -33,7 +35,7 @@ class Sight:
     )
 
     def __init__(self, query: str, *, absent_means_zero: bool, restarted: bool) -> None:
-        self.range = longest_range(query)
+        self.range = min(longest_range(query), _LONGEST_REFILL)
         self.period = 0.0
         self.value: float | None = None
         """Good enough to add replicas. None is no data."""

@@ -15,8 +15,8 @@ TRIPPED = (OPEN, HALF_OPEN)
 
 _SEASONING = 60.0
 """A pod that has been closed for this long has had its chance to trip."""
-_SEASONING_IN_INCIDENT = 300.0
-"""A degraded app may make no calls, so while an older pod can speak, a new one must have been through trials."""
+_SEASONING_AFTER_RESTART = 300.0
+"""After a restart in an incident, a closed pod may be new or may have recovered. By now it has been through trials."""
 
 
 class Verdict(NamedTuple):
@@ -43,7 +43,8 @@ class PodVotes:
         self._states: Mapping[str, BreakerState] = {}
         self._voters: set[str] = set()
         self._closed_since: dict[str, float] = {}
-        self._first = True
+        self._founders: set[str] | None = None
+        """The pods of the first reading, whose age is not known."""
 
     def judge(self, now: float, reading: BreakerReading, *, incident: bool) -> Verdict:
         pods = reading.pods
@@ -70,12 +71,17 @@ class PodVotes:
         self._voters.update(pod for pod, state in pods.items() if state in TRIPPED)
         newcomers = [pod for pod, state in pods.items() if state is CLOSED and pod not in self._voters]
         self._closed_since = {pod: self._closed_since.get(pod, now) for pod in newcomers}
-        first, self._first = self._first, False
+        if self._founders is None:
+            self._founders = set(pods)
+        # In an incident a degraded app may make no calls, so age proves nothing while an older pod can speak.
         outvoted = incident and any(pods[pod] is not UNKNOWN for pod in self._voters)
-        seasoning = _SEASONING_IN_INCIDENT if outvoted else 0.0 if first else _SEASONING
-        self._voters.update(pod for pod, since in self._closed_since.items() if now >= since + seasoning)
-        waiting = (since for pod, since in self._closed_since.items() if pod not in self._voters)
-        return min(waiting, default=inf) + seasoning
+        for_founders, for_others = (_SEASONING_AFTER_RESTART, inf) if outvoted else (0.0, _SEASONING)
+        seasoned_at = {
+            pod: since + (for_founders if pod in self._founders else for_others)
+            for pod, since in self._closed_since.items()
+        }
+        self._voters.update(pod for pod, at in seasoned_at.items() if now >= at)
+        return min((at for at in seasoned_at.values() if now < at), default=inf)
 
 
 class RatioCircuit:

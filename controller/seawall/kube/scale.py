@@ -109,7 +109,7 @@ def _rollout(kind: Kind, body: Json, progress: str) -> int | None:
     elif kind == Kind("apps/v1", "deployments"):
         # The first revision replaces nothing, however long its pods take to start.
         revision = _mapping(body["metadata"], "annotations").get("deployment.kubernetes.io/revision", "1")
-        under_way = outdated > 0 or (progress in _ROLLING_OUT and revision != "1")
+        under_way = (outdated > 0 or progress in _ROLLING_OUT) if revision != "1" else updated > 0 and outdated > 0
     elif kind == Kind("apps/v1", "statefulsets"):
         strategy = _mapping(spec, "updateStrategy")
         under_way = (

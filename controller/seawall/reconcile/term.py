@@ -150,7 +150,7 @@ class Term:
             self._scaler.withdraw(policy)
             self._sleepers.leave(now, policy)
             self._stop_deciding(policy)
-            self._fleet.reserve(key, None)
+            self._reserve_for_departed(key)
             self._statuses.forget(key)
             self._departed.add(key)
             del self.policies[key]
@@ -256,8 +256,15 @@ class Term:
             self._observer.alarm(key, now + _AFTER_FAULT_SECONDS)
 
     def _let_go_of_pods(self) -> None:
-        """A deleted policy's pods are followed until they have been told that its flags are back to normal."""
-        for key in [key for key in self._departed if self._dry_run or not self._flags.in_use(key)]:
-            self._departed.remove(key)
-            self._flags.forget(key)
-            self._cluster.pods.follow(key, None)
+        """A deleted policy's pods are followed while they use a Bulkhead, or have yet to be told of normal flags."""
+        for key in list(self._departed):
+            if not self._reserve_for_departed(key) and (self._dry_run or not self._flags.in_use(key)):
+                self._departed.remove(key)
+                self._flags.forget(key)
+                self._cluster.pods.follow(key, None)
+
+    def _reserve_for_departed(self, key: Key) -> bool:
+        pods = len(self._cluster.pods.of(key) or ()) if self.bulkheads.has(key) else 0
+        self._fleet.reserve(key, pods or None)
+        self.bulkheads.stir(key)
+        return pods > 0

@@ -72,7 +72,8 @@ def test_a_minority_of_open_pods_is_no_incident():
 def test_new_pods_that_start_closed_neither_hide_an_outage_nor_look_like_recovery():
     t = guarded(RATE)
     t.run(10, db=pods(closed=20))
-    t.run(280, db=pods(open=2, closed=18), calls=1)
+    t.run(900, db=pods(open=2, closed=18), calls=1)
+    assert t.flags == DEGRADED
     t.restart()
     t.run(300)
     assert t.decision.breakers[0].state is BreakerState.OPEN
@@ -203,7 +204,7 @@ def test_a_count_that_someone_lowered_during_the_ramp_is_restored_in_one_write()
 def test_the_ramp_ends_although_a_signal_stays_blind():
     t = guarded(RATE, CONNECTIONS)
     t.run(5, db="open", http=None)
-    t.run(100, db="closed")
+    t.run(640, db="closed")
     assert t.run(sockets=600) == 60
 
 
@@ -220,3 +221,18 @@ def test_after_a_restart_the_take_back_waits_until_the_request_rate_can_be_belie
     t.run(10, sockets=600)
     t.restart()
     assert (t.run(30, db="open"), t.run()) == (60, 10)
+
+
+def test_a_gap_in_the_metrics_does_not_end_the_ramp():
+    t = guarded(CONNECTIONS, maxReplicas=2)
+    t.run(db="open")
+    t.run(32, db="closed", sockets=400)
+    t.run(120, sockets=None)
+    assert t.run(5, sockets=400) == 4
+
+
+def test_pods_whose_series_come_a_moment_late_count_from_the_start():
+    t = Timeline(spec(breakers=[breaker(flags=FLAGS)]), 4, http=40)
+    for reading in (pods(closed=1, unknown=3), pods(closed=4), pods(open=1, closed=3)):
+        t.run(db=reading)
+    assert t.flags == NORMAL
