@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from seawall.api.policy import PolicySpec
 from seawall.simulation.baselines.hpa import Hpa
@@ -162,6 +163,11 @@ def report_queues(traces):
     print_table("Queues: cost and mean wait.", header, rows)
 
 
+def spans_a_decade(axes):
+    low, high = axes.get_ylim()
+    return high > 10 * low
+
+
 def draw(traces, path):
     columns = min(5, len(traces))
     rows = -(-len(traces) // columns)
@@ -174,6 +180,8 @@ def draw(traces, path):
             axes.plot(costs, [100 * at_cost(curves, cost, "unserved") for cost in costs], label=peer)
         axes.plot([p.cost for p in ours], [100 * (p.unserved + FLOOR) for p in ours], "ko-", label="Seawall")
         axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter() if spans_a_decade(axes) else "{x:g}")
         axes.set_title(trace.name, fontsize=10)
         axes.tick_params(which="both", labelsize=8)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)

@@ -3,15 +3,13 @@
 from math import inf
 
 from seawall.api.signals import Signal
-from seawall.decision.forecast import Forecast
+from seawall.decision.forecast import FOR_QUEUES, FOR_REQUESTS, Forecast
 from seawall.decision.inputs import NOT_READ, SignalReading, Workload
 from seawall.decision.outcome import Ask, Cause, Choice
 from seawall.decision.phrase import Exact, Phrase, Span
 from seawall.decision.queue import Queue
 from seawall.decision.sight import Sight
 from seawall.decision.sizing import replicas_for
-
-_TRUST_WITH_HEADROOM = 0.95
 
 
 class Demand:
@@ -65,9 +63,8 @@ class Demand:
             return
         same = earlier and earlier.signal.forecast_query == self.signal.forecast_query
         history = earlier.forecast.history if same and earlier and earlier.forecast else None
-        # A target for requests has headroom in it, and a queue's throughput has none.
-        per_replica, trust = (self._queue.throughput, 1.0) if self._queue else (self._target, _TRUST_WITH_HEADROOM)
-        self.forecast = Forecast(self.signal.name, per_replica, trust=trust, history=history)
+        per_replica, caution = (self._queue.throughput, FOR_QUEUES) if self._queue else (self._target, FOR_REQUESTS)
+        self.forecast = Forecast(self.signal.name, per_replica, caution, history)
 
     def foresee(self, now: float, ask: Ask, count: int, startup: float, *, incident: bool) -> tuple[Choice | None, int]:
         """What the forecast adds to an ask, and the count to keep so that noise does not restart pods."""

@@ -1,6 +1,7 @@
 """Replicas for load that has not come yet. It only ever adds to what the signal itself asks for."""
 
 from math import ceil, fsum, inf
+from typing import NamedTuple
 
 from seawall.decision.history import RHYTHMS, History, minute_of, start_of
 from seawall.decision.outcome import Cause, Choice
@@ -9,16 +10,27 @@ from seawall.decision.sizing import replicas_for
 
 _BURST_SWINGS, _BURST_SHARE = 5.0, 0.7
 """Bursty load is given 70% of its mean plus five swings. The target's own headroom covers the rest."""
-_SLACK_SWINGS, _MOST_SLACK = 2.0, 0.06
+_MOST_SLACK = 0.06
+
+
+class Caution(NamedTuple):
+    peak_share: float
+    """How much of a recurring peak is provided for."""
+    slack_swings: float
+
+
+FOR_REQUESTS = Caution(peak_share=0.95, slack_swings=2.0)
+"""A target has headroom in it, and a rise that fits in that need start no pod."""
+FOR_QUEUES = Caution(peak_share=1.0, slack_swings=0.5)
+"""A throughput has no headroom, but the queue itself takes up noise."""
 
 
 class Forecast:
     """Learns a signal minute by minute, and looks ahead once in each."""
 
-    __slots__ = ("_highest", "_minute", "_name", "_trust", "ahead", "history", "kept", "per_replica", "slack", "wake")
+    __slots__ = ("_caution", "_highest", "_minute", "_name", "ahead", "history", "kept", "per_replica", "slack", "wake")
 
-    def __init__(self, name: str, per_replica: float, *, trust: float, history: History | None = None) -> None:
-        """A recurring peak is provided for at the share `trust`, so that a rise within the headroom starts no pod."""
+    def __init__(self, name: str, per_replica: float, caution: Caution, history: History | None = None) -> None:
         self.ahead: Choice | None = None
         """Replicas to have by now."""
         self.kept: Choice | None = None
@@ -26,7 +38,7 @@ class Forecast:
         self.slack = 0.0
         """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
         self.wake = -inf
-        self._name, self.per_replica, self._trust = name, per_replica, trust
+        self._name, self.per_replica, self._caution = name, per_replica, caution
         self.history = history or History()
         self._minute = 0
         self._highest: float | None = None
@@ -56,12 +68,13 @@ class Forecast:
             self.kept = self._choice(history.slump, Phrase(template, history.slump))
         last = sorted(recent[-3:])
         level, peak, swing = last[(len(last) - 1) // 2], max(recent[-5:]), history.swing()
-        self.slack = min(_SLACK_SWINGS * swing, _MOST_SLACK * peak)
+        peak_share, slack_swings = self._caution
+        self.slack = min(slack_swings * swing, _MOST_SLACK * peak)
         expected, why = 0.0, None
         for rhythm in RHYTHMS:
-            rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / self._trust - level)
+            rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / peak_share - level)
             if rise:
-                expected = self._trust * (level + rise)
+                expected = peak_share * (level + rise)
                 why = Phrase("{}/s tends to rise by {} {}", level, rise, rhythm.words)
         if swing:
             half_hour = recent[-30:]

@@ -4,7 +4,7 @@ import tracemalloc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seawall.decision.forecast import Forecast
+from seawall.decision.forecast import FOR_REQUESTS, Forecast
 from seawall.decision.history import History
 from seawall.decision.outcome import Cause
 from seawall.decision.week import Week
@@ -19,7 +19,7 @@ def hourly(minute):
 
 def forecasts(load, minutes, *, lead=90):
     """By minute, the replicas that the forecast has asked for by its middle."""
-    forecast, asked = Forecast("http", 10, trust=0.92), {}
+    forecast, asked = Forecast("http", 10, FOR_REQUESTS), {}
     for minute in range(minutes):
         forecast.see(START + minute * 60 + 30, load(minute), lead)
         if choice := forecast.ahead or forecast.kept:
@@ -35,7 +35,7 @@ def remembering(load, minutes, **fields):
 
 
 def test_a_rise_that_has_come_twice_is_provided_for_ahead_of_the_third_time():
-    assert forecasts(hourly, 140) == {138: 28, 139: 28}
+    assert forecasts(hourly, 140) == {138: 29, 139: 29}
 
 
 def test_it_looks_further_ahead_for_pods_that_start_slowly():
@@ -54,7 +54,7 @@ def test_a_rise_that_stays_away_is_no_longer_followed():
 
 def test_a_daily_rise_is_added_to_todays_level():
     asked = forecasts(lambda minute: 100 * (1 + minute // DAY) + 200 * (600 <= minute % DAY < 700), 2 * DAY)
-    assert asked[DAY + 598] == 37
+    assert asked[DAY + 598] == 38
 
 
 def test_bursty_load_gets_a_steady_floor_that_ends_when_it_goes_quiet():
