@@ -23,7 +23,7 @@ from seawall.reconcile.writer import Writer
 log = structlog.get_logger()
 
 _REFRESHES_A_SECOND = 3
-_FIRST_READING_SECONDS = 10.0
+_FIRST_READING_SECONDS = 30.0  # A large fleet whose queries do not merge takes that long to be read once.
 
 
 class PolicyReports:

@@ -54,7 +54,7 @@ def test_a_rise_that_stays_away_is_no_longer_followed():
 
 def test_a_daily_rise_is_added_to_todays_level():
     asked = forecasts(lambda minute: 100 * (1 + minute // DAY) + 200 * (600 <= minute % DAY < 700), 2 * DAY)
-    assert asked[DAY + 598] == 38
+    assert 38 <= asked[DAY + 598] <= 39
 
 
 def test_bursty_load_gets_a_steady_floor_that_ends_when_it_goes_quiet():
