@@ -12,6 +12,9 @@ class BreakerState(StrEnum):
     UNKNOWN = "unknown"
 
 
+CLOSED, OPEN, HALF_OPEN, UNKNOWN = BreakerState.CLOSED, BreakerState.OPEN, BreakerState.HALF_OPEN, BreakerState.UNKNOWN
+
+
 class Circuit:
     """Opens when too many recent calls fail, waits, then judges a few trial calls. Not thread-safe."""
 

@@ -4,11 +4,12 @@ from math import inf
 from typing import Literal
 
 from seawall.api.breakers import Breaker
+from seawall.decision.circuit import CLOSED, HALF_OPEN, OPEN, UNKNOWN
 from seawall.decision.inputs import BreakerReading
 from seawall.decision.memory import IncidentMemory
 from seawall.decision.outcome import BreakerReport
 from seawall.decision.phrase import Phrase, Span
-from seawall.decision.votes import CLOSED, HALF_OPEN, OPEN, TRIPPED, UNKNOWN, PodVotes, RatioCircuit, no_verdict
+from seawall.decision.votes import TRIPPED, PodVotes, RatioCircuit, no_verdict
 
 _GIVE_UP_AFTER = 600.0
 _LONGEST_TRIAL_WAIT = 900.0

@@ -6,11 +6,10 @@ from math import inf
 from typing import NamedTuple
 
 from seawall.api.breakers import FailureRatio
-from seawall.decision.circuit import BreakerState, Circuit
+from seawall.decision.circuit import CLOSED, HALF_OPEN, OPEN, UNKNOWN, BreakerState, Circuit
 from seawall.decision.inputs import BreakerReading
 from seawall.decision.phrase import Phrase
 
-CLOSED, OPEN, HALF_OPEN, UNKNOWN = BreakerState.CLOSED, BreakerState.OPEN, BreakerState.HALF_OPEN, BreakerState.UNKNOWN
 TRIPPED = (OPEN, HALF_OPEN)
 
 _SEASONING = 60.0

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 import structlog
 
+from seawall.decision.inputs import Key
 from seawall.kube.client import ApiError, Client, Json, Query
 from seawall.kube.kinds import Kind
 from seawall.resilience.backoff import backoff
 
-Key = tuple[str, str]
 Record = TypeVar("Record")
 
 log = structlog.get_logger()

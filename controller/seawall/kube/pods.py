@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from seawall.kube.cache import Cache, Key, Watching
+from seawall.decision.inputs import Key
+from seawall.kube.cache import Cache, Watching
 from seawall.kube.client import Json
 from seawall.kube.kinds import PODS
 from seawall.kube.selectors import Selector, SelectorIndex

@@ -1,6 +1,7 @@
 """The workloads of one kind that policies target. All others are passed over, and cost no memory."""
 
-from seawall.kube.cache import Cache, Key, Watching, key_of
+from seawall.decision.inputs import Key
+from seawall.kube.cache import Cache, Watching, key_of
 from seawall.kube.client import Json
 from seawall.kube.kinds import Kind
 from seawall.kube.scale import Scalable, slim_workload

@@ -6,14 +6,13 @@ from math import isfinite
 
 from seawall.api.breakers import AspnetHealthCheck, Breaker, CustomBreaker, Envoy, FailureRatio, PodScoped, Resilience4j
 from seawall.api.policy import PolicySpec
-from seawall.decision.circuit import BreakerState
+from seawall.decision.circuit import CLOSED, HALF_OPEN, OPEN, UNKNOWN, BreakerState
 from seawall.decision.inputs import BreakerReading, Reading
 from seawall.prometheus.answers import Series
 from seawall.prometheus.feeds import Feed
 from seawall.promql.merging import label_list
 from seawall.promql.syntax import one_of
 
-CLOSED, OPEN, HALF_OPEN, UNKNOWN = BreakerState.CLOSED, BreakerState.OPEN, BreakerState.HALF_OPEN, BreakerState.UNKNOWN
 _RESILIENCE4J = {
     "closed": CLOSED,
     "disabled": CLOSED,

@@ -36,17 +36,13 @@ _STAND_INS = {
 def parse(query: str) -> tuple[list[Token], promql_parser.Expr]:
     """The tokens and tree of a query. Raises QueryError.
 
-    In the tree, a selector is named after its token (see `selector_of`) and labels are spelt as by `label_in_tree`.
+    In the tree, a selector is named after its token's position, and labels are spelt as by `label_in_tree`.
     """
     if len(query) > MAX_LENGTH:
         raise QueryError(f"the query is longer than {MAX_LENGTH:,} characters")
     tokens = tokenize(query)
     _check_size(tokens)
     return tokens, _parse_outline(" ".join(_outline(tokens)))
-
-
-def selector_of(node: promql_parser.VectorSelector, tokens: list[Token]) -> Token:
-    return tokens[int((node.name or "").removeprefix("selector_"))]
 
 
 def label_in_tree(label: str) -> str:
