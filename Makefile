@@ -28,16 +28,16 @@ format: $(READY)
 
 # Rewrites the CRDs, the JSON Schema, the plain manifests and the reference pages.
 generate: $(READY)
-	$(BIN)/python -m tests.generated
+	$(BIN)/python -m tools.generators
 
 demo: $(READY)
-	$(BIN)/python -m tests.demo
+	$(BIN)/python -m tools.demo
 
 bench-control: $(READY)
-	$(BIN)/python -m tests.benchmarks.control $(TRACES) $(ARGS)
+	$(BIN)/python -m tools.benchmarks.control $(TRACES) $(ARGS)
 
 bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak: bench-%: $(READY)
-	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
+	$(BIN)/python -m tools.benchmarks.$* $(ARGS)
 
 clean:
 	rm -rf .venv .rig build dist

@@ -5,7 +5,7 @@ import time
 from seawall.api.policy import PolicySpec
 from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
-from seawall.prometheus.poller import Poller
+from seawall.prometheus.polling.poller import Poller
 
 
 class Followed:

@@ -15,7 +15,7 @@ from tests.rig.waiting import wait_for
 
 @pytest.fixture
 def demo(tmp_path):
-    command = [sys.executable, "-m", "tests.demo", "--pause=0.5"]
+    command = [sys.executable, "-m", "tools.demo", "--pause=0.5"]
     environment = local_environment(TMPDIR=tmp_path, COLUMNS=110)
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=REPOSITORY, env=environment, **options) as process:

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from seawall.api.policy import PolicySpec
-from seawall.decision.history import SPAN, History
+from seawall.decision.forecast.history import SPAN, History
 from seawall.errors import InputError
+from seawall.prometheus.backfill import HistoryFetcher
 from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
-from seawall.prometheus.history import HistoryFetcher
-from seawall.prometheus.poller import Poller
+from seawall.prometheus.polling.poller import Poller
 from seawall.validation.live import check_live
 from tests.rig.waiting import wait_for
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import pytest
 
 from seawall.prometheus.answers import Series
-from seawall.prometheus.splitting import split_answer
+from seawall.prometheus.polling.splitting import split_answer
 from seawall.promql.merging import template_of
 from seawall.promql.syntax import quote
 from tests.rig.process import local_session

@@ -5,8 +5,8 @@ import yaml
 from seawall.api.crds import custom_resource_definitions
 from seawall.api.schema import editor_schema
 from seawall.files.documents import walk
-from tests.generated import generated_files
 from tests.rig import REPOSITORY
+from tools.generators import generated_files
 
 
 def test_the_generated_files_have_not_drifted():

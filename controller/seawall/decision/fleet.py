@@ -6,11 +6,11 @@ from math import inf
 
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.policy import PolicySpec
-from seawall.decision.allocation import allocate
-from seawall.decision.history import History
+from seawall.decision.bulkheads.claims import allocate
+from seawall.decision.forecast.history import History
 from seawall.decision.inputs import Key, Observation
 from seawall.decision.outcome import BulkheadReport, Decision, NextScaleIn
-from seawall.decision.scaler import Scaler
+from seawall.decision.policy import Scaler
 
 _NOT_ALLOCATED = BulkheadReport((), (), None)
 

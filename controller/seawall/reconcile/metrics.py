@@ -8,10 +8,10 @@ from prometheus_client.registry import Collector
 
 from seawall import __version__
 from seawall.kube.client import Client
-from seawall.reconcile import conditions
-from seawall.reconcile.cluster import Cluster
-from seawall.reconcile.policy_status import configuration_problem
-from seawall.reconcile.term import Term
+from seawall.reconcile.observe.cluster import Cluster
+from seawall.reconcile.reconciler import Term
+from seawall.reconcile.report import conditions
+from seawall.reconcile.report.policy_status import configuration_problem
 from seawall.reconcile.writer import Priority
 
 _POLICY = ("namespace", "policy")

@@ -18,10 +18,10 @@ from seawall.kube.client import ApiError, Client
 from seawall.prometheus import client as prometheus
 from seawall.reconcile import server
 from seawall.reconcile.clock import Clock
-from seawall.reconcile.cluster import Cluster
 from seawall.reconcile.instruments import PASS_DURATION
 from seawall.reconcile.metrics import Snapshot, StateCollector
-from seawall.reconcile.term import Surroundings, Term
+from seawall.reconcile.observe.cluster import Cluster
+from seawall.reconcile.reconciler import Surroundings, Term
 
 log = structlog.get_logger()
 

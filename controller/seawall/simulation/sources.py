@@ -10,8 +10,8 @@ from seawall.files.sources import STDIN, source_name
 from seawall.files.spelling import did_you_mean
 from seawall.prometheus.connection import Connection
 from seawall.simulation.engine import Progress
-from seawall.simulation.history import world_from_trace
 from seawall.simulation.policies import Policies
+from seawall.simulation.recorded_load import world_from_trace
 from seawall.simulation.scenarios.building import Staged, read_scenario, stage
 from seawall.simulation.scenarios.builtin import BUILT_IN, stage_built_in
 from seawall.simulation.scenarios.format import MAX_LOAD, MIN_CAPACITY

@@ -12,10 +12,10 @@ from seawall.api.signals import QueueDepth, Signal
 from seawall.decision.circuit import BreakerState
 from seawall.errors import InputError
 from seawall.prometheus.answers import Fault, PrometheusError
-from seawall.prometheus.breakers import StateSource, source_of
 from seawall.prometheus.client import Client
-from seawall.prometheus.feeds import Feed
-from seawall.prometheus.probes import probe_ages, probe_periods
+from seawall.prometheus.freshness.probes import probe_ages, probe_periods
+from seawall.prometheus.polling.breakers import StateSource, source_of
+from seawall.prometheus.polling.feeds import Feed
 from seawall.promql.counters import raw_counter
 from seawall.promql.merging import template_of
 from seawall.promql.syntax import longest_range

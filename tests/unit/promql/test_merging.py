@@ -1,7 +1,7 @@
 import pytest
 
 from seawall.prometheus.answers import PrometheusError, Series
-from seawall.prometheus.splitting import split_answer
+from seawall.prometheus.polling.splitting import split_answer
 from seawall.promql.merging import template_of
 
 

@@ -4,7 +4,7 @@ import yaml
 
 from seawall.api.policy import PolicySpec
 from seawall.files.parsing import parse_documents
-from seawall.simulation.history import world_from_trace
+from seawall.simulation.recorded_load import world_from_trace
 from seawall.simulation.scenarios.building import stage
 from seawall.simulation.traces.trace import Trace
 

@@ -1,0 +1,1 @@
+"""Sharing a limited resource between policies."""

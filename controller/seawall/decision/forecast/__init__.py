@@ -1,0 +1,1 @@
+"""What a signal's past says about the load that is coming."""

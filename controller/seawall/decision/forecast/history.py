@@ -1,0 +1,131 @@
+"""What a signal's past shows: the rises that recur, how much it swings, and whether it has slumped.
+
+The unit is the highest value of each minute. Minutes that were not seen, or fell in an outage, are left out.
+"""
+
+from array import array
+from collections.abc import Iterable
+from math import ceil, inf
+from statistics import median_low
+from typing import NamedTuple
+
+from seawall.decision.forecast.week import Week
+
+SPAN = 7 * 86400 + 3600
+"""Seconds of the past that are of use."""
+
+_NEVER = -(2**40)
+_DAY = 1440
+_RECENT = 180
+_SLUMP_SHARE, _SLUMP_WITHIN, _LONGEST_SLUMP = 0.6, 15, 90
+
+
+class Rhythm(NamedTuple):
+    """A period at which rises may recur."""
+
+    words: str
+    minutes: int
+    looks_back: int
+    """How many periods are looked at."""
+    share: float
+    """A rise must have come in this share of them, and at least twice."""
+    strikes: int
+    """It is no longer followed once it has stayed away this many times running."""
+
+
+RHYTHMS = (
+    Rhythm("at this time of day", _DAY, looks_back=7, share=0.25, strikes=3),
+    Rhythm("at this time of the hour", 60, looks_back=24, share=0.3, strikes=4),
+    Rhythm("every half hour", 30, looks_back=2, share=1.0, strikes=1),
+)
+
+
+def minute_of(seconds: float) -> int:
+    """A sample tells of the moments just before it, so the one taken on the minute belongs to the minute before."""
+    return int((seconds - 15) // 60)
+
+
+def start_of(minute: int) -> float:
+    return minute * 60 + 15.0
+
+
+class History:
+    """About 13 KB, however long it has run."""
+
+    __slots__ = ("_quick_bends", "_slow_bends", "_slump_from", "_slump_until", "_week", "latest", "recent", "slump")
+
+    def __init__(self) -> None:
+        self.recent = array("f")
+        """The last few hours, oldest first."""
+        self.latest = _NEVER
+        self.slump = 0.0
+        """While load is suddenly far under what is usual for the time of day, the level that it should be at."""
+        self._week = Week()
+        self._quick_bends, self._slow_bends = array("f"), array("f")
+        self._slump_from, self._slump_until = 0.0, _NEVER
+
+    @classmethod
+    def rebuild(cls, samples: Iterable[tuple[float, float]]) -> "History":
+        """From (epoch seconds, value) pairs a minute apart, oldest first."""
+        history = cls()
+        for seconds, value in samples:
+            if 0 <= value < inf:
+                history.learn(minute_of(seconds - 15), value)
+        return history
+
+    def learn(self, minute: int, value: float) -> None:
+        if minute <= self.latest:
+            return
+        recent = self.recent
+        if minute - self.latest > _SLUMP_WITHIN:
+            del recent[:]
+        self.latest = minute
+        recent.append(min(value, 1e30))
+        del recent[:-_RECENT]
+        for bends, lag, length in ((self._quick_bends, 1, 60), (self._slow_bends, 5, 120)):
+            if len(recent) > 2 * lag:
+                bends.append(abs(recent[-1] - 2 * recent[-1 - lag] + recent[-1 - 2 * lag]))
+                del bends[:-length]
+        self._watch_for_slump(minute, value)
+        if not self.slump:
+            self._week.put(minute, value)
+
+    def swing(self) -> float:
+        """The usual bend in the load: a median, so that ramps, steps and lone spikes have none.
+
+        It is taken by the minute, and by five minutes for load that moves more slowly. It ends when load goes quiet.
+        """
+        swing = 0.0
+        for bends, least, weight, span in ((self._quick_bends, 4, 1.0, 5), (self._slow_bends, 80, 0.5, 10)):
+            if len(bends) >= least:
+                last = self.recent[-span:]
+                swing = max(swing, weight * min(median_low(bends), 3 * (max(last) - min(last))))
+        return swing if swing > 1e-3 * self.recent[-1] else 0.0
+
+    def recurring_rise(self, rhythm: Rhythm, ahead: int, *, over: float) -> float:
+        """The rise that has tended to follow this point of the rhythm within `ahead` minutes; 0 unless above `over`."""
+        rises = []
+        for back in range(1, rhythm.looks_back + 1):
+            if values := self._week.get(self.latest - back * rhythm.minutes - 2, ahead + 3):
+                rises.append(max(values[3:]) - sorted(values[:3])[1])
+            if back >= rhythm.strikes and max(rises[: rhythm.strikes], default=0.0) <= over:
+                return 0.0
+        # A day is too long to wait for a second sighting, so the only day on record is believed.
+        sightings = 1 if rhythm.minutes == _DAY and len(rises) == 1 else max(2, ceil(rhythm.share * len(rises)))
+        if len(rises) < sightings:
+            return 0.0
+        rise = min(sorted(rises)[-sightings], max(rises[: rhythm.strikes]))
+        return rise if rise > over else 0.0
+
+    def _watch_for_slump(self, minute: int, value: float) -> None:
+        """Traffic that vanishes at an odd time has mostly been cut off upstream, and comes back all at once."""
+        slumping, self.slump = minute <= self._slump_until, 0.0
+        before = self._slump_from if slumping else self.recent[max(0, len(self.recent) - 1 - _SLUMP_WITHIN)]
+        if value >= _SLUMP_SHARE * before:
+            return
+        days = [day[0] for back in range(1, 8) if (day := self._week.get(minute - back * _DAY, 1))]
+        expected = min(before, median_low(days)) if days else 0.0
+        if value < _SLUMP_SHARE * expected:
+            self.slump = expected
+            if not slumping:
+                self._slump_from, self._slump_until = expected, minute + _LONGEST_SLUMP

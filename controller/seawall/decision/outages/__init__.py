@@ -1,0 +1,1 @@
+"""Circuit breakers, incidents and recovery. An outage is not demand."""

@@ -1,0 +1,1 @@
+"""Sizing for a queue: its backlog, its arrivals, and whether more consumers help."""

@@ -1,0 +1,1 @@
+"""When replicas may go, and how many."""

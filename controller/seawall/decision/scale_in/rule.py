@@ -1,0 +1,118 @@
+"""Whether low load may remove replicas now, and how many."""
+
+from math import inf
+
+from seawall.api.base import MAX_REPLICAS
+from seawall.api.policy import ScaleIn
+from seawall.decision.inputs import Workload
+from seawall.decision.outcome import Cause, Choice, NextScaleIn
+from seawall.decision.phrase import Phrase, Span
+from seawall.decision.scale_in.window import StepLimit, Window
+from seawall.decision.signals.combined import Signals
+
+
+class ScaleInRule:
+    """Holds the count until load has been seen low for long enough, and then lets it fall in steps."""
+
+    __slots__ = (
+        "_edited",
+        "_hold",
+        "_keep",
+        "_not_before",
+        "_peak",
+        "_range",
+        "_rule",
+        "_stale",
+        "_steps",
+        "_was_stepping",
+        "_window",
+    )
+
+    def __init__(self, rule: ScaleIn, *, stepping: bool) -> None:
+        self._steps = StepLimit()
+        self._was_stepping = stepping
+        self._hold: tuple[Cause, Phrase] | None = None
+        self._peak = self._keep = 0
+        self._not_before = 0.0
+        self.edit(rule, 0.0)
+
+    def edit(self, rule: ScaleIn, longest_range: float) -> None:
+        """Needs under another spec say nothing about this one, so the window starts anew."""
+        self._rule, self._range, self._edited = rule, longest_range, True
+        self._window, self._stale = Window(rule.sustained_for), inf
+
+    def restart(self, now: float, count: int) -> None:
+        self._window.restart(now, count)
+
+    def removed(self, now: float, count: int) -> None:
+        self._steps.removed(now, count, self._rule)
+
+    def stepping(self, now: float) -> bool:
+        return self._was_stepping or self._steps.stepping(now, self._rule)
+
+    def record(self, now: float, signals: Signals, count: int, pods_hold: tuple[Cause, Phrase] | None) -> None:
+        if now > self._stale:
+            # Nothing was decided when the last readings expired, as in a frozen process. It has been blind since.
+            self._window.record(self._stale, self._keep, seen=False, count=count, patience=signals.patience)
+        doubt, self._keep = signals.doubt, signals.keep
+        self._stale = inf if doubt else max(now, signals.fresh_until)
+        if self._was_stepping:
+            # When and how large the last step before the restart was is not known, so it counts as a whole one now.
+            self._was_stepping = False
+            self.removed(now, MAX_REPLICAS)
+        if self._edited:
+            self._window.restart(now, count)
+            # Prometheus may have come back just before, and a rate would then still be refilling its range.
+            self._not_before, self._edited = now + self._range, False
+        self._hold = (Cause.NO_DATA, doubt) if doubt else pods_hold
+        seen = doubt is None and (pods_hold is None or pods_hold[0] is Cause.ROLLOUT)
+        self._peak = self._window.record(now, signals.keep, seen=seen, count=count, patience=signals.patience)
+
+    def brake(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> tuple[Choice, float]:
+        """What becomes of a choice that is lower than the count, and when that may change."""
+        wanted, _, why = choice
+        rule = self._rule
+        if self._hold:
+            return (count, self._hold[0], Phrase("holding at {}: {}", count, self._hold[1])), inf
+        if count <= floor:
+            return choice, inf
+        if count <= workload.disruption_floor:
+            return self._budget(count, why, workload), inf
+        if self._keep >= count:
+            template = "holding at {}: the forecast expects the load's usual noise to need them again ({})"
+            return (count, Cause.FORECAST, Phrase(template, count, why)), inf
+        if self._peak >= count or now < self._not_before:
+            template = "holding at {} until load has been low for {} ({})"
+            seconds, due = rule.sustained_for, self._window.falls_below(count)
+            if self._not_before > due:
+                template = "holding at {} until the query's range of {} has passed since the start or the edit ({})"
+                seconds, due = self._range, self._not_before
+            return (count, Cause.WINDOW, Phrase(template, count, Span(seconds), why)), due
+        lowest = self._steps.lowest(now, count, rule)
+        if lowest >= count:
+            template = "holding at {} between steps of at most {}% each {} ({})"
+            why = Phrase(template, count, rule.step_percent, Span(rule.step_every), why)
+            return (count, Cause.STEP, why), self._steps.next_step(now, count, rule)
+        why = Phrase("load has needed at most {} for {} ({})", self._peak, Span(rule.sustained_for), why)
+        wanted = max(wanted, self._peak)
+        if workload.disruption_floor > max(wanted, lowest):
+            return self._budget(workload.disruption_floor, why, workload), inf
+        if lowest > max(wanted, floor):
+            why = Phrase("{}; one step removes at most {}%", why, rule.step_percent)
+        return (max(wanted, lowest), Cause.SUSTAINED_LOW, why), inf
+
+    def next(self, now: float, count: int, lowest: int) -> NextScaleIn | None:
+        """When and to what the count will fall, if load stays as it is."""
+        if lowest >= count:
+            return None
+        when = self._steps.next_step(max(now, self._not_before, self._window.falls_below(count)), count, self._rule)
+        return NextScaleIn(when, max(lowest, self._window.peak_at(when), self._steps.lowest(when, count, self._rule)))
+
+    @staticmethod
+    def _budget(count: int, why: Phrase, workload: Workload) -> Choice:
+        template = "PodDisruptionBudget {} has minAvailable {} ({})"
+        return (
+            count,
+            Cause.DISRUPTION_BUDGET,
+            Phrase(template, workload.disruption_budget, workload.disruption_floor, why),
+        )

@@ -1,0 +1,1 @@
+"""From a query's answers to the replicas that its signal needs."""

@@ -1,0 +1,1 @@
+"""Finds out how old the samples behind an answer are, and when new ones are due."""

@@ -1,0 +1,1 @@
+"""Keeps every policy's readings fresh, with as few queries as possible."""

@@ -1,0 +1,1 @@
+"""The writes that a decision calls for: counts, flags and pod annotations."""

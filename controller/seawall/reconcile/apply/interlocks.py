@@ -1,0 +1,38 @@
+"""Whether what a decision was made from can be trusted enough to write it. If not, the core asks again in a second."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from seawall.api.status import PolicyStatus
+from seawall.decision.inputs import Key
+from seawall.decision.outcome import Decision
+from seawall.reconcile.observe.cluster import Cluster
+from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.report.bulkheads import Bulkheads
+from seawall.reconcile.report.statuses import Statuses
+
+_WAIT_FOR_FELLOWS_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Interlocks:
+    policies: Mapping[Key, Tracked]
+    cluster: Cluster
+    bulkheads: Bulkheads
+    statuses: Statuses[PolicyStatus]
+
+    def allow(self, now: float, policy: Tracked, decision: Decision) -> bool:
+        if policy.writing or now < policy.write_after:
+            return False
+        if decision.replicas > decision.current:
+            return all(self._counted(now, fellow) for fellow in self.bulkheads.fellows(policy.key))
+        # Without the stored state, a successor would take a workload at 0 for one that someone parked.
+        remembered = decision.replicas > 0 or self.statuses.stored(policy.key).state == policy.state
+        return remembered and self.cluster.current(policy.key)
+
+    def _counted(self, now: float, member: Key) -> bool:
+        """Whether a Bulkhead knows how much of its room this member uses, or has waited long enough to learn it."""
+        policy = self.policies.get(member)
+        if not policy or now > policy.since + _WAIT_FOR_FELLOWS_SECONDS:
+            return True
+        return self.cluster.targets.get(policy.target) is not None and not self.cluster.pods.loading(member)

@@ -1,0 +1,117 @@
+"""Writes the counts that were decided, one write at a time for each policy."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from math import inf
+
+import structlog
+
+from seawall.api.pin import timestamp
+from seawall.api.policy import PolicySpec
+from seawall.api.status import Change
+from seawall.decision.inputs import Key
+from seawall.decision.outcome import Decision
+from seawall.kube.client import Client
+from seawall.kube.records import Resource, is_unedited
+from seawall.kube.scale import Scalable, write_replicas
+from seawall.kube.targets import Targets
+from seawall.reconcile.clock import Clock
+from seawall.reconcile.instruments import SCALE_WRITES
+from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.report.events import Events, Subject
+from seawall.reconcile.writer import Priority, Withheld, Writer, passing
+from seawall.resilience.backoff import backoff
+from seawall.resilience.guard import CallError
+
+log = structlog.get_logger()
+
+RECENT_CHANGES = 5
+_SCALE_IN_TRUSTED_SECONDS = 2.0
+_AFTER_CONFLICT_SECONDS = 0.5
+
+
+class Scaler:
+    """`on_done` is told of each policy whose write has ended, however it went."""
+
+    def __init__(
+        self, targets: Targets, writer: Writer, events: Events, clock: Clock, on_done: Callable[[Key], None]
+    ) -> None:
+        self._targets, self._writer, self._events, self._clock, self._on_done = targets, writer, events, clock, on_done
+
+    def write(self, policy: Tracked, resource: Resource[PolicySpec], seen: Scalable, decision: Decision) -> None:
+        policy.writing, policy.asked = True, decision.replicas
+        adding = decision.replicas > seen.replicas
+
+        def send(client: Client) -> str | None:
+            # A watch that has died is not noticed at once, and may be hiding a higher floor or a pin.
+            if adding or is_unedited(client, policy.key, resource):
+                return write_replicas(client, policy.target, seen, decision.replicas)
+            return None
+
+        self._writer.submit(
+            Priority.SCALE_OUT if adding else Priority.SCALE_IN,
+            policy,
+            send,
+            partial(self._ended, policy, seen, decision),
+            within=inf if adding else _SCALE_IN_TRUSTED_SECONDS,
+        )
+
+    def withdraw(self, policy: Tracked) -> None:
+        """Take back a write that is still waiting, because what it was decided from has changed."""
+        if policy.writing and self._writer.cancel(policy):
+            policy.writing = False
+
+    def _ended(self, policy: Tracked, seen: Scalable, decision: Decision, result: str | CallError | None) -> None:
+        policy.writing = False
+        outcome = "error" if isinstance(result, CallError) else "ok" if result else "conflict"
+        if not isinstance(result, Withheld):
+            SCALE_WRITES.labels("out" if decision.replicas > seen.replicas else "in", outcome).inc()
+        if isinstance(result, str):
+            self._succeeded(policy, seen, decision, result)
+        else:
+            self._failed(policy, decision, result)
+        self._on_done(policy.key)
+
+    def _succeeded(self, policy: Tracked, seen: Scalable, decision: Decision, version: str) -> None:
+        policy.workload = replace(seen, version=version, replicas=decision.replicas)
+        self._targets.wrote(policy.target, policy.workload)
+        policy.write_failures, policy.write_problem = 0, None
+        log_change("scaled", policy, decision)
+        wall, reason = self._clock.wall(), decision.reason
+        change = Change(time=timestamp(wall), from_replicas=seen.replicas, to_replicas=decision.replicas, reason=reason)
+        policy.unreported = (change, *policy.unreported)[:RECENT_CHANGES]
+        self._events.record(
+            Subject("ScalingPolicy", *policy.key, policy.uid),
+            "ScaledOut" if decision.replicas > seen.replicas else "ScaledIn",
+            f"{policy.target} from {seen.replicas} to {decision.replicas}: {reason}",
+        )
+
+    def _failed(self, policy: Tracked, decision: Decision, error: CallError | None) -> None:
+        policy.write_failures += 1
+        if error is None:
+            # The workload changed first. As a rule the watch has already said how, and the next write may go at once.
+            if policy.write_failures > 1:
+                self._targets.doubt(policy.target)
+                policy.write_after = self._clock.now() + _AFTER_CONFLICT_SECONDS
+            return
+        pause = backoff(policy.write_failures, first=0.5, longest=2.0 if passing(error) else 8.0)
+        policy.write_after = self._clock.now() + max(pause, min(error.retry_after or 0, 30))
+        if not passing(error):
+            policy.write_problem = Problem("ScaleRefused", f"cannot scale {policy.target}: {error}")
+        if policy.write_failures.bit_count() == 1:  # Ever more rarely, so that a long outage does not flood the log.
+            namespace, name = policy.key
+            log.warning("cannot scale", namespace=namespace, policy=name, to=decision.replicas, error=str(error))
+
+
+def log_change(event: str, policy: Tracked, decision: Decision) -> None:
+    log.info(
+        event,
+        namespace=policy.key[0],
+        policy=policy.key[1],
+        target=str(policy.target),
+        **{"from": decision.current, "to": decision.replicas},
+        cause=decision.cause.value,
+        reason=decision.reason,
+    )

@@ -1,0 +1,1 @@
+"""What the cluster and Prometheus show, as the input of a decision."""

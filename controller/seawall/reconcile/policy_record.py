@@ -1,0 +1,72 @@
+"""What the leader knows of one policy between passes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from seawall.api.policy import PolicySpec
+from seawall.api.status import Change
+from seawall.decision.inputs import NOT_READ, Key, Observation
+from seawall.decision.outcome import Decision
+from seawall.kube.scale import Scalable, Target
+from seawall.reconcile.report.conditions import Problem
+
+
+class Overwrites(NamedTuple):
+    """A run of changes that someone else made to the count."""
+
+    manager: str
+    times: int
+    forgotten_at: float
+
+
+@dataclass(slots=True, eq=False)
+class Tracked:
+    key: Key
+    uid: str
+    target: Target
+    since: float
+    generation: int = 0
+    spec: PolicySpec | None = None
+    """None while it is invalid."""
+    problem: Problem | None = None
+    """Why nothing can be decided."""
+
+    workload: Scalable | None = None
+    observation: Observation | None = None
+    short_since: float | None = None
+    """Since when fewer pods have been ready than were asked for."""
+    obstacle: Problem | None = None
+    pin_problem: Problem | None = None
+    overwrites: Overwrites | None = None
+
+    decision: Decision | None = None
+    state: str | None = None
+
+    asked: int | None = None
+    """The count in the last write, whatever became of it."""
+    writing: bool = False
+    write_failures: int = 0
+    write_after: float = 0.0
+    write_problem: Problem | None = None
+    unreported: tuple[Change, ...] = ()
+
+    gist: tuple[object, ...] = ()
+    """Enough of the last decision to notice, cheaply, that its status has news."""
+
+    @property
+    def active(self) -> bool:
+        return self.spec is not None and self.spec.mode == "Active"
+
+    @property
+    def breakers_unread(self) -> bool:
+        return (
+            any(breaker.problem.endswith(NOT_READ.problem) for breaker in self.observation.breakers)
+            if self.observation
+            else False
+        )
+
+    @property
+    def unread(self) -> bool:
+        """Whether some query has yet to get its first answer, good or bad."""
+        signals = self.observation.signals if self.observation else ()
+        return self.breakers_unread or any(signal.load is NOT_READ or signal.arrivals is NOT_READ for signal in signals)

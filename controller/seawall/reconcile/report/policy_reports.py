@@ -1,0 +1,94 @@
+"""Tells what happens to each policy: in its status, in Events and in the log."""
+
+from collections.abc import Mapping
+
+import structlog
+
+from seawall.api.status import PolicyStatus
+from seawall.decision.fleet import Fleet
+from seawall.decision.inputs import Key
+from seawall.decision.outcome import Decision
+from seawall.kube.kinds import POLICIES
+from seawall.reconcile.apply.flag_data import plain
+from seawall.reconcile.apply.flags import Flags
+from seawall.reconcile.clock import Clock
+from seawall.reconcile.observe.cluster import Cluster
+from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.report import announcements as news
+from seawall.reconcile.report import policy_status
+from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.report.events import Events, Subject
+from seawall.reconcile.report.statuses import Reporting, Statuses
+from seawall.reconcile.writer import Writer
+
+log = structlog.get_logger()
+
+_REFRESHES_A_SECOND = 3
+_FIRST_READING_SECONDS = 30.0  # A large fleet whose queries do not merge takes that long to be read once.
+
+
+class PolicyReports:
+    def __init__(
+        self, policies: Mapping[Key, Tracked], cluster: Cluster, fleet: Fleet, flags: Flags, events: Events,
+        writer: Writer | None, clock: Clock,
+    ) -> None:  # fmt: skip
+        self._policies, self._cluster, self._fleet = policies, cluster, fleet
+        self._flags, self._events, self._clock = flags, events, clock
+        self._unread: set[Key] = set()
+        reporting = Reporting(
+            POLICIES, PolicyStatus, _REFRESHES_A_SECOND, self._draft, policy_status.is_news, self._announce
+        )
+        self.statuses = Statuses(reporting, cluster.policies, writer)
+
+    def decided(self, policy: Tracked, decision: Decision, before: Decision | None) -> None:
+        gist = policy_status.gist(policy, decision)
+        if gist != policy.gist or not before:
+            policy.gist = gist
+            self.statuses.changed(policy.key)
+        elif decision.cause is not before.cause:
+            self.statuses.moved(policy.key)
+        else:
+            self.statuses.drifted(policy.key)
+
+    def fault(self, key: Key, fault: str) -> None:
+        problem = Problem("InternalError", f"holding the count because of a bug in Seawall: {fault}")
+        if (policy := self._policies.get(key)) and policy.problem != problem:
+            policy.problem, policy.decision = problem, None
+            self.statuses.changed(key)
+
+    def refresh(self, now: float) -> None:
+        unread, self._unread = self._unread, set()
+        for key in unread:
+            self.statuses.changed(key)
+        self.statuses.refresh(now)
+
+    def _draft(self, key: Key, before: PolicyStatus) -> PolicyStatus | None:
+        policy = self._policies.get(key)
+        # The end of a write brings the policy back here, so one status can tell of both the decision and its result.
+        if not policy or policy.writing or not (policy.decision or policy.problem):
+            return None
+        now, wall = self._clock.now(), self._clock.wall()
+        # A start, a failover or an edit would otherwise show every signal as blind for a moment.
+        if now < policy.since + _FIRST_READING_SECONDS and policy.unread:
+            self._unread.add(key)
+            return None
+        try:
+            context = policy_status.Context(
+                wall=wall,
+                wall_offset=round(wall - now, 1),
+                next_scale_in=self._fleet.next_scale_in(key) if policy.decision else None,
+                flags_problem=self._flags.problem(key),
+                rights_missing=self._cluster.unseen(key[0]),
+            )
+            return policy_status.draft(policy, context, before)
+        except Exception:
+            log.exception("describing a policy failed unexpectedly", namespace=key[0], policy=key[1])
+            return None
+
+    def _announce(self, key: Key, before: PolicyStatus, after: PolicyStatus) -> None:
+        policy = self._policies[key]
+        policy.unreported = ()
+        normal = {name: plain(value) for name, value in policy.spec.normal_flags.items()} if policy.spec else {}
+        observing = policy.spec is not None and not policy.active
+        for item in news.of_policy(before, after, normal):
+            self._events.announce(Subject("ScalingPolicy", *key, policy.uid), item, log_only=observing)

@@ -1,0 +1,137 @@
+"""A policy's status, from what is known of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from seawall.api.pin import timestamp
+from seawall.api.status import BreakerStatus, NextScaleIn, PinStatus, PolicyStatus, SignalStatus
+from seawall.decision import outcome
+from seawall.decision.outcome import DEMANDS, Ask, Decision
+from seawall.reconcile.apply.flag_data import plain
+from seawall.reconcile.apply.replicas import RECENT_CHANGES
+from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.report import conditions
+from seawall.reconcile.report.conditions import Finding, Problem
+
+_OVERWRITES_WORTH_REPORTING = 2
+_LAST_TIME = 2.5e11  # A timestamp's year has four digits.
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a status says that the policy's own record does not hold."""
+
+    wall: float
+    wall_offset: float
+    next_scale_in: outcome.NextScaleIn | None
+    flags_problem: Problem | None
+    rights_missing: list[str]
+
+
+def gist(policy: Tracked, decision: Decision) -> tuple[object, ...]:
+    """Differs from the last decision's whenever the status may have news. It runs for every decision."""
+    return (
+        decision.replicas,
+        decision.limited and decision.cause,
+        decision.flags,
+        policy.state,
+        [ask.blind for ask in decision.asks],
+        [(breaker.state, breaker.incident, breaker.warning) for breaker in decision.breakers],
+    )
+
+
+def is_news(before: PolicyStatus, after: PolicyStatus) -> bool:
+    def facts(status: PolicyStatus) -> tuple[object, ...]:
+        return (
+            (status.observed_generation, status.current_replicas, status.desired_replicas, status.recent_changes),
+            (status.flags, status.pin, status.rival, status.state),
+            [(breaker.state, breaker.incident) for breaker in status.breakers or ()],
+        )
+
+    return facts(before) != facts(after) or conditions.have_news(before.conditions, after.conditions)
+
+
+def draft(policy: Tracked, context: Context, before: PolicyStatus) -> PolicyStatus:
+    findings = [*_findings(policy), *_warnings(policy, context)]
+    status = PolicyStatus(
+        observed_generation=policy.generation,
+        reason=policy.problem.message if policy.problem else None,
+        recent_changes=[*policy.unreported, *(before.recent_changes or ())][:RECENT_CHANGES] or None,
+        conditions=conditions.stamp(findings, before.conditions, policy.generation, timestamp(context.wall)),
+        state=before.state if policy.state is None else policy.state or None,
+    )
+    decision, seen = policy.decision, policy.observation
+    if not decision or not seen:
+        return status
+    limit = policy.obstacle.reason if policy.obstacle else None if decision.cause in DEMANDS else decision.cause.value
+    pin = seen.pin if seen.pin and seen.pin.until > context.wall else None
+    decided = {
+        "current_replicas": seen.workload.replicas,
+        "ready_replicas": seen.workload.ready,
+        "desired_replicas": decision.replicas,
+        "reason": _reason(policy, decision),
+        "limit": limit,
+        "next_scale_in": _next_scale_in(context),
+        "signals": [_signal(ask) for ask in decision.asks],
+        "breakers": [
+            BreakerStatus(name=b.name, state=b.state.value, incident=b.incident, message=str(b.detail))
+            for b in decision.breakers
+        ]
+        or None,
+        "flags": {name: plain(value) for name, value in decision.flags.items()} or None,
+        "pin": PinStatus(replicas=pin.replicas, until=timestamp(pin.until)) if pin else None,
+        "rival": seen.rival,
+    }
+    return status.model_copy(update=decided)
+
+
+def configuration_problem(policy: Tracked) -> Problem | None:
+    """Why the policy is not Ready."""
+    if policy.active and policy.observation and (rival := policy.observation.rival):
+        return Problem("StandingDown", f"{rival} already scales {policy.target}; delete it and Seawall takes over")
+    return policy.problem or policy.write_problem
+
+
+def _findings(policy: Tracked) -> Iterator[Finding]:
+    doing = "scaling" if policy.active else "observing"
+    yield from conditions.ready(configuration_problem(policy), f"{doing} {policy.target}")
+    if policy.problem:
+        yield from conditions.undecided(policy.problem)
+    elif policy.decision:
+        yield conditions.metrics_available(policy.decision)
+        yield conditions.limited(policy.decision, policy.obstacle)
+        yield conditions.breaker_open(policy.decision)
+
+
+def _warnings(policy: Tracked, context: Context) -> Iterator[Finding]:
+    if context.flags_problem:
+        yield Finding("FlagsBlocked", "True", *context.flags_problem)
+    if policy.pin_problem:
+        yield Finding("PinIgnored", "True", *policy.pin_problem)
+    if context.rights_missing:
+        yield Finding("RightsMissing", "True", "RightsMissing", "; ".join(context.rights_missing))
+    if (run := policy.overwrites) and run.times >= _OVERWRITES_WORTH_REPORTING:
+        message = (
+            f"{run.manager} keeps setting the replicas of {policy.target} ({run.times} times so far); "
+            "take `replicas` out of its manifest, or have it ignore that field"
+        )
+        yield Finding("ReplicasOverwritten", "True", "ReplicasOverwritten", message)
+
+
+def _reason(policy: Tracked, decision: Decision) -> str:
+    parts = [decision.reason, *(problem.message for problem in (policy.obstacle, policy.write_problem) if problem)]
+    return ("" if policy.active else "only observing: ") + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
+
+
+def _next_scale_in(context: Context) -> NextScaleIn | None:
+    due = context.next_scale_in
+    if not due or due.time > _LAST_TIME:
+        return None
+    return NextScaleIn(time=timestamp(due.time + context.wall_offset), replicas=due.replicas)
+
+
+def _signal(ask: Ask) -> SignalStatus:
+    # More digits would only make a steady rate look changed.
+    value = None if ask.value is None else float(f"{ask.value:.6g}")
+    message = str(ask.working)[: conditions.MAX_MESSAGE_LENGTH]
+    return SignalStatus(name=ask.name, value=value, replicas=ask.replicas, message=message)
