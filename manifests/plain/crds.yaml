@@ -158,12 +158,45 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 8192
+                        countedAt:
+                          description: Pods (the default) count only what they serve. A Gateway also counts what they cannot
+                            take.
+                          type: string
+                          enum:
+                          - Pods
+                          - Gateway
                         targetPerReplica:
-                          description: Requests a second to aim for on each replica. About 80% of what one can serve is a
-                            good start.
+                          description: Requests a second to aim for on each replica. Seawall lowers it only if it sees that
+                            a replica serves less.
                           type: number
                           exclusiveMinimum: true
                           minimum: 0
+                        capacityPerReplica:
+                          description: The most requests a second that one replica can serve. Without a target, Seawall chooses
+                            the headroom.
+                          type: number
+                          exclusiveMinimum: true
+                          minimum: 0
+                        utilizationQuery:
+                          description: 'PromQL that gives one number: how full the replicas are, where 1 is full. Seawall
+                            learns the capacity from it.'
+                          type: string
+                          minLength: 1
+                          maxLength: 8192
+                        maxUnserved:
+                          description: The share of requests that may find no free replica. Without a target, the headroom
+                            is chosen to meet it.
+                          type: string
+                          pattern: ^(100(\.0{1,6})?|[1-9][0-9]?(\.[0-9]{1,6})?|0\.[0-9]{0,5}[1-9]0{0,6})%$
+                          maxLength: 16
+                          default: 0.1%
+                        maxUtilization:
+                          description: The fullest that Seawall plans to run a replica, when it chooses the headroom or has
+                            learnt the capacity.
+                          type: string
+                          pattern: ^(100(\.0{1,6})?|[1-9][0-9]?(\.[0-9]{1,6})?|0\.[0-9]{0,5}[1-9]0{0,6})%$
+                          maxLength: 16
+                          default: 90%
                         wakesFromZero:
                           description: The rate is measured in front of the workload, at a gateway, so it is seen with no
                             replica running.
@@ -171,7 +204,11 @@ spec:
                           default: false
                       required:
                       - query
-                      - targetPerReplica
+                      x-kubernetes-validations:
+                      - rule: has(self.targetPerReplica) || has(self.capacityPerReplica) || has(self.utilizationQuery)
+                        message: give at least one of targetPerReplica, capacityPerReplica, utilizationQuery
+                      - rule: '!self.wakesFromZero || !has(self.countedAt) || self.countedAt == ''Gateway'''
+                        message: wakesFromZero needs a rate that is counted at a gateway, so countedAt must not be Pods
                     activeConnections:
                       description: Scale on open connections or requests in flight.
                       type: object
@@ -200,7 +237,8 @@ spec:
                           minLength: 1
                           maxLength: 8192
                         throughputPerReplica:
-                          description: Messages a second that one busy replica completes.
+                          description: Messages a second that one busy replica completes. With arrivalRateQuery it is optional,
+                            and is corrected.
                           type: number
                           exclusiveMinimum: true
                           minimum: 0
@@ -228,10 +266,14 @@ spec:
                       required:
                       - query
                       x-kubernetes-validations:
-                      - rule: '[has(self.throughputPerReplica), has(self.targetPerReplica)].exists_one(given, given)'
-                        message: give exactly one of throughputPerReplica, targetPerReplica
-                      - rule: '!has(self.arrivalRateQuery) || has(self.throughputPerReplica)'
-                        message: arrivalRateQuery needs throughputPerReplica
+                      - rule: has(self.targetPerReplica) != (has(self.throughputPerReplica) || has(self.arrivalRateQuery))
+                        message: give throughputPerReplica, arrivalRateQuery or both, or else targetPerReplica alone
+                    prometheus:
+                      description: 'A server from the controller''s --prometheus-servers. Default: the server of the policy''s
+                        namespace.'
+                      type: string
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                     absentMeansZero:
                       description: Read an empty result as 0, for exporters that drop idle series. A lost exporter then looks
                         idle too.
@@ -289,7 +331,32 @@ spec:
                     - rule: self.matches('[1-9]')
                       message: must be longer than 0s
                     default: 1m
+                  busyPodsQuery:
+                    description: 'PromQL that gives a series for each pod, with the label `pod`: the work that it has. Idle
+                      pods (0) go first.'
+                    type: string
+                    minLength: 1
+                    maxLength: 8192
                 default: {}
+              scaleOut:
+                description: A limit on how fast load adds replicas. Without it, there is none.
+                type: object
+                properties:
+                  stepPercent:
+                    description: The most replicas to add within stepEvery, as a percentage. One may always be added.
+                    type: integer
+                    maximum: 100000
+                    minimum: 1
+                    default: 100
+                  stepEvery:
+                    description: The period that stepPercent applies to.
+                    type: string
+                    pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                    maxLength: 80
+                    x-kubernetes-validations:
+                    - rule: self.matches('[1-9]')
+                      message: must be longer than 0s
+                    default: 1m
               forecast:
                 description: Add replicas ahead of rises that recur, and keep spare ones for load that has proved bursty.
                 type: boolean
@@ -621,7 +688,7 @@ spec:
                           - rule: '!(''flags.flagd.json'' in self)'
                             message: flags.flagd.json is the key that holds all flags
                           additionalProperties:
-                            description: A value that apps read, switched while the breaker is open.
+                            description: A value that apps read, switched during an incident or an overload.
                             type: object
                             properties:
                               normal:
@@ -629,7 +696,7 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                                 maxLength: 1024
                               degraded:
-                                description: The value during an incident, of the same type.
+                                description: The value during the incident or the overload, of the same type.
                                 x-kubernetes-preserve-unknown-fields: true
                                 maxLength: 1024
                             required:
@@ -693,6 +760,33 @@ spec:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
                 - name
+              whenOverloaded:
+                description: What holds while requests need more than the ready replicas can serve.
+                type: object
+                properties:
+                  flags:
+                    description: Flags, by name, in the ConfigMap `<policy>-flags`. An open breaker's value wins where both
+                      name a flag.
+                    type: object
+                    maxProperties: 32
+                    x-kubernetes-validations:
+                    - rule: self.all(key, size(key) <= 63 && key.matches(r'^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                      message: each key must match ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$ and have at most 63 characters
+                    additionalProperties:
+                      description: A value that apps read, switched during an incident or an overload.
+                      type: object
+                      properties:
+                        normal:
+                          description: 'The value while all is well: a boolean, a number or a string.'
+                          x-kubernetes-preserve-unknown-fields: true
+                        degraded:
+                          description: The value during the incident or the overload, of the same type.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - normal
+                      - degraded
+                required:
+                - flags
             required:
             - scaleTargetRef
             - maxReplicas
@@ -702,6 +796,8 @@ spec:
               message: minReplicas (2 unless given) must not be above maxReplicas
             - rule: self.minReplicas > 0 || self.signals.exists(s, has(s.queueDepth) || (has(s.requestRate) && s.requestRate.wakesFromZero))
               message: 'minReplicas: 0 needs a signal that can wake the workload: queueDepth, or requestRate with wakesFromZero'
+            - rule: '!has(self.whenOverloaded) || self.signals.exists(s, has(s.requestRate))'
+              message: whenOverloaded needs a requestRate signal
           status:
             description: What Seawall sees, what it has decided and why.
             type: object
@@ -710,6 +806,10 @@ spec:
                 description: The generation of the spec that this describes; -1 until the controller has seen it.
                 type: integer
                 default: -1
+              readAt:
+                description: When the readings and the reason in this status were taken.
+                type: string
+                format: date-time
               currentReplicas:
                 description: The workload's replica count.
                 type: integer
@@ -758,6 +858,27 @@ spec:
                     message:
                       description: The arithmetic, or why there is no data.
                       type: string
+                    capacity:
+                      description: What one replica can serve.
+                      type: object
+                      properties:
+                        perReplica:
+                          description: The most load that one replica can serve.
+                          type: number
+                        source:
+                          description: 'Where the figure came from: Policy, Utilization, Saturation or Backlog.'
+                          type: string
+                        target:
+                          description: The load that each replica is sized for.
+                          type: number
+                        drift:
+                          description: 'How far the figure is from the policy''s own: -0.5 is half as much. Absent if the
+                            policy has no figure.'
+                          type: number
+                      required:
+                      - perReplica
+                      - source
+                      - target
                   required:
                   - name
               breakers:

@@ -1,5 +1,6 @@
 """What the resources share: the base model, field types, and the way a check is stated for the API server too."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -97,7 +98,28 @@ Name = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9]([-A-Za-z0-9_.]
 ObjectName = Annotated[
     str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
 ]
+
+
+def _parse_percent(text: object) -> float:
+    if not isinstance(text, str) or not re.match(_PERCENT_PATTERN, text):
+        raise ValueError("must be a percentage above 0% and up to 100%, such as 0.1% or 90%")
+    return float(text[:-1]) / 100
+
+
+# From 0.000001% to 100%.
+_PERCENT_PATTERN = r"^(100(\.0{1,6})?|[1-9][0-9]?(\.[0-9]{1,6})?|0\.[0-9]{0,5}[1-9]0{0,6})%$"
+Percent = Annotated[
+    float,
+    BeforeValidator(_parse_percent),
+    PlainSerializer(lambda share: f"{100 * share:.6f}".rstrip("0").rstrip(".") + "%", return_type=str),
+    WithJsonSchema({"type": "string", "pattern": _PERCENT_PATTERN, "maxLength": 16}),
+]
+"""Written as "0.1%", and held as a share: 0.001."""
 LabelName = Annotated[str, Field(max_length=128, pattern=r"^[a-zA-Z_][a-zA-Z0-9_]*$")]
+
+
+def default_percent(text: str) -> Any:
+    return Field(default=text)
 
 
 def default_duration(text: str) -> Any:

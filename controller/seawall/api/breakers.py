@@ -122,12 +122,12 @@ _FlagField = Annotated[
 
 
 class Flag(Model):
-    """A value that apps read, switched while the breaker is open."""
+    """A value that apps read, switched during an incident or an overload."""
 
     normal: _FlagField
     """The value while all is well: a boolean, a number or a string."""
     degraded: _FlagField
-    """The value during an incident, of the same type."""
+    """The value during the incident or the overload, of the same type."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -142,6 +142,9 @@ def _check_flag_name(name: str) -> str:
     return name
 
 
+Flags = Annotated[dict[Annotated[Name, AfterValidator(_check_flag_name)], Flag], Field(max_length=32)]
+
+
 def _check_trial_after(seconds: float) -> float:
     if seconds < 60:
         raise ValueError("must be at least 60s")
@@ -153,7 +156,7 @@ class WhenOpen(Model):
 
     max_replicas: Annotated[int, Field(ge=1, le=MAX_REPLICAS)] | None = None
     """The bulkhead quota. A larger workload shrinks to it at once, though never under minReplicas."""
-    flags: Annotated[dict[Annotated[Name, AfterValidator(_check_flag_name)], Flag], Field(max_length=32)] = {}
+    flags: Flags = {}
     """Flags, by name, in the ConfigMap `<policy>-flags`."""
     trial_after: Annotated[Duration, AfterValidator(_check_trial_after)] = default_duration("1m")
     """With no sign of trial calls for this long (60s or more), flags are restored for a trial. It then doubles."""

@@ -53,6 +53,11 @@ class BulkheadSpec(Model):
             raise ValueError(_OVER_GUARANTEED)
         return self
 
+    def member_keys(self, bulkhead: tuple[str, str]) -> dict[tuple[str, str], Member]:
+        """The members by their policies' namespace and name. `bulkhead` is this Bulkhead's own."""
+        namespace, _ = bulkhead
+        return {(namespace, member.policy): member for member in self.members}
+
     def floors_problem(self, floors: Mapping[str, int]) -> str | None:
         """What is wrong, if the members' floors (minReplicas by policy name) do not fit."""
         needed = sum(member.cost_per_replica * floors.get(member.policy, 0) for member in self.members)

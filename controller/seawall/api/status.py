@@ -36,6 +36,19 @@ class Condition(Report):
 Conditions = Annotated[list[Condition], Field(json_schema_extra=keyed_by("type"))]
 
 
+class CapacityStatus(Report):
+    """What one replica can serve."""
+
+    per_replica: float
+    """The most load that one replica can serve."""
+    source: str
+    """Where the figure came from: Policy, Utilization, Saturation or Backlog."""
+    target: float
+    """The load that each replica is sized for."""
+    drift: float | None = None
+    """How far the figure is from the policy's own: -0.5 is half as much. Absent if the policy has no figure."""
+
+
 class SignalStatus(Report):
     """A signal's latest reading."""
 
@@ -47,6 +60,7 @@ class SignalStatus(Report):
     """The replicas that it asks for."""
     message: str = ""
     """The arithmetic, or why there is no data."""
+    capacity: CapacityStatus | None = None
 
 
 class BreakerStatus(Report):
@@ -98,6 +112,8 @@ class PolicyStatus(Report):
 
     observed_generation: int = -1
     """The generation of the spec that this describes; -1 until the controller has seen it."""
+    read_at: Time | None = None
+    """When the readings and the reason in this status were taken."""
     current_replicas: int | None = None
     """The workload's replica count."""
     ready_replicas: int | None = None

@@ -27,6 +27,12 @@ class Reading:
     """The query worked and its result was empty."""
     period: float = 15.0
     """Seconds between the samples behind the query (the scrape interval), as far as is known."""
+    span: float | None = None
+    """Seconds that a rate is really averaged over. None is Prometheus's way: the range less one period."""
+    pods: int | None = None
+    """How many pods, or other scrape targets, the series behind the query come from. None if that is not known."""
+    counter_reset: bool = False
+    """The value has jumped, and a counter behind it stepped back within the range, which inflates a rate."""
 
 
 NOT_READ = Reading(None, problem="not read yet")
@@ -39,6 +45,23 @@ class SignalReading:
     load: Reading
     arrivals: Reading | None = None
     """A queue's arrivalRateQuery."""
+    utilization: Reading | None = None
+    """A request rate's utilizationQuery."""
+
+
+@dataclass(slots=True)
+class PodWork:
+    """The answer to scaleIn.busyPodsQuery, for the target's own pods."""
+
+    by_pod: Mapping[str, float | None]
+    """Every pod that is not terminating, by name. 0 is idle. None is no series, which counts as busy."""
+    by_ordinal: bool = False
+    """The target removes its last pod whatever it is told, as a StatefulSet does. `by_pod` is then in that order."""
+    can_choose: bool = True
+    """Seawall may tell the target which pods to remove. False with annotatePods: false."""
+    fresh_until: float = inf
+    problem: str = ""
+    """Why there is no data. Every pod then counts as busy."""
 
 
 @dataclass(slots=True)
@@ -91,3 +114,21 @@ class Observation:
     """The core checks its expiry."""
     paused: str | None = None
     """Why all scaling is stopped for now. The count is held; flags go on working."""
+    pod_work: PodWork | None = None
+    """None without a busyPodsQuery."""
+
+
+@dataclass(slots=True)
+class Situation:
+    """What a signal's rules need to know of the rest of the policy, for one decision."""
+
+    now: float
+    count: int
+    """The count that the decision starts from."""
+    workload: Workload
+    startup: float
+    """Seconds from a scale-out until its pods are ready."""
+    incident: bool
+    """A breaker's incident is under way."""
+    busy_pods: int | None = None
+    """How many pods are seen to have work, where the policy has a busyPodsQuery with data."""

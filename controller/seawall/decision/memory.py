@@ -6,19 +6,12 @@ which can only put a scale-in or a recovery off.
 
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
+
+from seawall.decision.outages.memory import OutageMemory
 
 
-class IncidentMemory(BaseModel):
-    """A breaker whose incident is under way, or was given up on."""
-
-    active: bool = False
-    trials: int = 0
-    passed_trial: bool = False
-    given_up: Literal["unknown", "halfOpen"] | None = None
-
-
-class Memory(BaseModel):
+class Memory(OutageMemory):
     """One policy's state. A later release may add fields, and this one then passes them over."""
 
     version: Literal[1]
@@ -30,12 +23,6 @@ class Memory(BaseModel):
     startup: int | None = None
     stepping: bool = False
     """A step of a scale-in was taken less than `stepEvery` ago."""
-    incidents: dict[str, IncidentMemory] = {}
-    baseline: int | None = None
-    """The count from before the incident."""
-    run_up: int | None = None
-    """The count without what connections or a queue have added in the last two minutes."""
-    recovering: bool = False
 
     @classmethod
     def load(cls, text: str | None, target: str) -> "Memory | None":

@@ -18,6 +18,7 @@ class Cause(StrEnum):
     SCHEDULE = "Schedule"
     BLIND_FALLBACK = "BlindFallback"
     RESTORED = "Restored"
+    SATURATED = "Saturated"
     SUSTAINED_LOW = "SustainedLow"
 
     WINDOW = "ScaleInWindow"
@@ -25,7 +26,13 @@ class Cause(StrEnum):
     NO_DATA = "NoData"
     ROLLOUT = "Rollout"
     UNREADY = "PodsUnready"
+    BUSY = "PodsBusy"
+    LEARNING = "LearningCapacity"
 
+    IMPLAUSIBLE = "ImplausibleReading"
+    NOT_STARTING = "PodsNotReady"
+    NOT_HELPING = "ReplicasDoNotHelp"
+    SCALE_OUT_STEP = "ScaleOutStep"
     STALLED = "ConsumersStalled"
     DISRUPTION_BUDGET = "PodDisruptionBudget"
     OUTAGE = "Outage"
@@ -42,28 +49,90 @@ class Cause(StrEnum):
 
 
 DEMANDS = frozenset(
-    {Cause.DEMAND, Cause.FORECAST, Cause.SCHEDULE, Cause.BLIND_FALLBACK, Cause.RESTORED, Cause.SUSTAINED_LOW}
+    {
+        Cause.DEMAND,
+        Cause.FORECAST,
+        Cause.SCHEDULE,
+        Cause.BLIND_FALLBACK,
+        Cause.RESTORED,
+        Cause.SATURATED,
+        Cause.SUSTAINED_LOW,
+    }
 )
 """Causes under which no limit or hold binds."""
 
-Choice = tuple[int, Cause, Phrase]
-"""A count, with what set it and why, as it passes from one rule to the next."""
+
+@dataclass(slots=True)
+class Choice:
+    """A count, with what set it and why, as it passes from one rule to the next."""
+
+    replicas: int
+    cause: Cause
+    why: Phrase
+
+
+def higher(choice: Choice, other: Choice) -> Choice:
+    """The one with more replicas, or the first if they are equal."""
+    return other if other.replicas > choice.replicas else choice
+
+
+class Hold(NamedTuple):
+    """Why no replica may go now."""
+
+    cause: Cause
+    why: Phrase
+
+
+class OpenQuota(NamedTuple):
+    """A whenOpen.maxReplicas that is in force."""
+
+    replicas: int
+    breaker: str
+
+
+class CapacitySource(StrEnum):
+    """Where the figure for what one replica can serve came from."""
+
+    POLICY = "Policy"
+    UTILIZATION = "Utilization"
+    SATURATION = "Saturation"
+    """The rate followed the ready count."""
+    BACKLOG = "Backlog"
+    """What the replicas completed while messages waited."""
+
+
+class CapacityReport(NamedTuple):
+    """What one replica can serve, in the unit of the signal's load."""
+
+    per_replica: float
+    source: CapacitySource
+    target: float
+    """The load that each replica is sized for."""
+    drift: float | None
+    """The figure over what the policy states or implies, less 1: -0.5 is half as fast. None if the policy has none."""
 
 
 @dataclass(slots=True)
-class Ask:
+class SignalNeed:
     """What one signal asks for."""
 
     name: str
     value: float | None
     """None is no data."""
     replicas: int | None
-    working: Phrase
+    why: Phrase
     """The arithmetic, or why there is no data."""
     cause: Cause = Cause.DEMAND
-    """NO_DATA, BLIND_FALLBACK or STALLED where this is not plain demand."""
+    """What set `replicas`, where that is not plain demand."""
     blind: bool = False
     """One of its queries has no data."""
+    missing_pods: int = 0
+    """Ready pods that are not being scraped, so that the value is too low."""
+    saturated: bool = False
+    """The pods are full, so the demand may be far above the value."""
+    capacity: CapacityReport | None = None
+    objective_missed: bool = False
+    """No headroom that Seawall may choose meets maxUnserved."""
 
 
 @dataclass(slots=True)
@@ -98,7 +167,9 @@ class Decision:
     """Seawall has the workload, so `replicas` is to be written if it differs. False when observing or standing down."""
     need: int
     """What load alone asks for, before any limit or hold."""
-    asks: Sequence[Ask]
+    serving: int
+    """The replicas for load that is there now. The rest are for a hold, a forecast or a doubtful reading."""
+    signals: Sequence[SignalNeed]
     breakers: Sequence[BreakerReport]
     flags: Mapping[str, FlagValue]
     """Every flag's value. The same object for as long as nothing in it changes. Normal when Seawall does not act."""
@@ -106,6 +177,10 @@ class Decision:
     """Some flag is, or when observing would be, at its degraded value."""
     wake: float
     """When to decide again if no input changes; inf for never."""
+    overloaded: bool = False
+    """Demand is above what the ready replicas can serve, so whenOverloaded's flags are degraded."""
+    remove_first: Sequence[str] = ()
+    """With a scale-in, the pods that should go, least busy first. Empty without a busyPodsQuery."""
 
     @property
     def reason(self) -> str:

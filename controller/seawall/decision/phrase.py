@@ -26,13 +26,6 @@ class Span(float):
         return format_duration(round(self) if self >= 1 else self)
 
 
-class Exact(float):
-    """A number that is not to be rounded."""
-
-    def __format__(self, spec: str) -> str:
-        return format(float(self), ".10g")
-
-
 def number(value: float) -> str:
     """Three significant digits, or the whole number."""
     return f"{value:.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"

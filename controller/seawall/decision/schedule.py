@@ -45,9 +45,11 @@ class Timetable:
         self._valid_from, self._valid_until = inf, -inf
         self._lead = 0.0
         self._early = False
+        self.next_change = inf
+        """When, on the wall clock, the last answer of `in_force` may change."""
 
-    def in_force(self, wall: float, startup: float | None) -> tuple[Choice | None, float]:
-        """The highest floor that holds now or is about to, and the seconds until that may change."""
+    def in_force(self, wall: float, startup: float | None) -> Choice | None:
+        """The highest floor that holds now or is about to."""
         if not self._valid_from <= wall < self._valid_until:
             self._occurrences = [occurrence(schedule, wall) for schedule in self._schedules]
             self._valid_from, self._valid_until = wall, min(end for _, end in self._occurrences)
@@ -55,11 +57,11 @@ class Timetable:
         lead = _LEAD_UNOBSERVED if startup is None else 1.5 * startup + 15
         # The pods started for an event are timed too, and a shorter lead must not call the event off again.
         self._lead = lead = max(lead, self._lead) if self._early else lead
-        change, self._early = self._valid_until, False
+        self.next_change, self._early = self._valid_until, False
         for schedule, (start, _) in zip(self._schedules, self._occurrences, strict=True):
             if start - lead <= wall:
                 self._early = wall < start
                 why = Phrase("schedule {} keeps at least {}", schedule.name, schedule.min_replicas)
-                return (schedule.min_replicas, Cause.SCHEDULE, why), change - wall
-            change = min(change, start - lead)
-        return None, change - wall
+                return Choice(schedule.min_replicas, Cause.SCHEDULE, why)
+            self.next_change = min(self.next_change, start - lead)
+        return None

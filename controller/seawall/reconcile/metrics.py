@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from seawall import __version__
 from seawall.kube.client import Client
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.reconciler import Term
+from seawall.reconcile.reconciler import Reconciler
 from seawall.reconcile.report import conditions
 from seawall.reconcile.report.policy_status import configuration_problem
 from seawall.reconcile.writer import Priority
@@ -20,7 +20,7 @@ _POLICY = ("namespace", "policy")
 @dataclass(frozen=True)
 class Snapshot:
     cluster: Cluster | None
-    term: Term | None
+    reconciler: Reconciler | None
     leading: bool
 
 
@@ -45,15 +45,15 @@ class StateCollector(Collector):
             yield _gauge("policies", "The policies that this process sees.", [], [([], len(cluster.policies))])
             watches = (([kind], current) for kind, current in cluster.watches())
             yield _gauge("watch_current", "Whether the cache of a kind follows the API server.", ["kind"], watches)
-        if term := now.term:
-            queues = (([priority.name.lower()], term.writer.waiting(priority)) for priority in Priority)
+        if reconciler := now.reconciler:
+            queues = (([priority.name.lower()], reconciler.writer.waiting(priority)) for priority in Priority)
             yield _gauge("writes_waiting", "Writes that are queued.", ["priority"], queues)
-            yield from _policies(term)
-            yield from _bulkheads(term)
+            yield from _policies(reconciler)
+            yield from _bulkheads(reconciler)
 
 
-def _policies(term: Term) -> Iterator[Metric]:
-    policies = list(term.policies.values())
+def _policies(reconciler: Reconciler) -> Iterator[Metric]:
+    policies = list(reconciler.policies.values())
     known = ((p.key, not configuration_problem(p)) for p in policies if p.decision or p.problem)
     yield _gauge("policy_ready", "Whether the policy's configuration works.", _POLICY, known)
 
@@ -73,17 +73,17 @@ def _policies(term: Term) -> Iterator[Metric]:
     limits = (((*p.key, limit), 1) for p, d in decided if (limit := conditions.limit(d, p.obstacle)))
     yield _gauge("policy_limited", "Something keeps the workload under its need.", [*_POLICY, "reason"], limits)
 
-    asks = [((*p.key, ask.name), ask) for p, d in decided for ask in d.asks]
-    blind = ((labels, ask.blind) for labels, ask in asks)
+    needs = [((*p.key, need.name), need) for p, d in decided for need in d.signals]
+    blind = ((labels, need.blind) for labels, need in needs)
     yield _gauge("signal_blind", "Whether the signal has no data.", [*_POLICY, "signal"], blind)
-    values = ((labels, ask.value) for labels, ask in asks if ask.value is not None)
+    values = ((labels, need.value) for labels, need in needs if need.value is not None)
     yield _gauge("signal_value", "The signal's latest reading.", [*_POLICY, "signal"], values)
     incidents = (((*p.key, breaker.name), breaker.incident) for p, d in decided for breaker in d.breakers)
     yield _gauge("breaker_open", "Whether the breaker opened and has not recovered.", [*_POLICY, "breaker"], incidents)
 
 
-def _bulkheads(term: Term) -> Iterator[Metric]:
-    labels, reports = ("namespace", "bulkhead"), term.bulkheads.reports.copy().items()
+def _bulkheads(reconciler: Reconciler) -> Iterator[Metric]:
+    labels, reports = ("namespace", "bulkhead"), reconciler.bulkheads.reports.copy().items()
     yield _gauge(
         "bulkhead_capacity", "How much there is.", labels, ((key, spec.capacity) for key, (spec, _) in reports)
     )

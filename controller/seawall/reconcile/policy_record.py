@@ -20,7 +20,7 @@ class Overwrites(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Tracked:
+class PolicyRecord:
     key: Key
     uid: str
     target: Target

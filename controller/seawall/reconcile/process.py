@@ -21,7 +21,7 @@ from seawall.reconcile.clock import Clock
 from seawall.reconcile.instruments import PASS_DURATION
 from seawall.reconcile.metrics import Snapshot, StateCollector
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.reconciler import Surroundings, Term
+from seawall.reconcile.reconciler import Reconciler, Surroundings
 
 log = structlog.get_logger()
 
@@ -46,7 +46,7 @@ class Controller:
         self._clock, self._woken, self._stop = Clock(), threading.Event(), threading.Event()
         self._cluster: Cluster | None = None
         self._election: lease.Election | None = None
-        self._term: Term | None = None
+        self._reconciler: Reconciler | None = None
         self._term_number: int | None = None
         self._waiting_for: str | None = "the API server"
         self._alive_at = self._clock.now()
@@ -118,16 +118,16 @@ class Controller:
             self._election.start()  # Not before, so that a process that cannot work does not keep the Lease.
         self._waiting_for = None
         number = self._election.term if self._election else 1
-        if self._term and number != self._term_number:
+        if self._reconciler and number != self._term_number:
             log.warning("no longer leading")
             self._end_term()
         # A term starts from the state in status, so that must not come from a cache that has fallen behind.
-        if not self._term and number and cluster.policies_current:
+        if not self._reconciler and number and cluster.policies_current:
             self._begin_term(cluster, number)
             changes = cluster.everything()
-        if not self._term:
+        if not self._reconciler:
             return began + 1
-        due = self._term.run_pass(changes)
+        due = self._reconciler.run_pass(changes)
         PASS_DURATION.observe(self._clock.now() - began)
         return due
 
@@ -147,7 +147,7 @@ class Controller:
             options.dry_run,
             options.annotate_pods,
         )
-        self._term, self._term_number = Term(around, partial(self._may_write, number)), number
+        self._reconciler, self._term_number = Reconciler(around, partial(self._may_write, number)), number
         identity = {"identity": self._election.identity} if self._election else {}
         log.info(
             "deciding, and writing nothing" if options.dry_run else "leading",
@@ -162,13 +162,13 @@ class Controller:
 
     def _wind_down(self) -> None:
         deadline = self._clock.now() + _WIND_DOWN_SECONDS
-        while self._term and not self._term.wind_down() and self._clock.now() < deadline:
+        while self._reconciler and not self._reconciler.wind_down() and self._clock.now() < deadline:
             time.sleep(_PASS_GAP_SECONDS)
 
     def _end_term(self) -> None:
-        term, self._term = self._term, None
-        if term:
-            term.close()
+        reconciler, self._reconciler = self._reconciler, None
+        if reconciler:
+            reconciler.close()
 
     def _note_wait(self, what: str | None) -> None:
         # The first lists take a moment, which is no news.
@@ -189,4 +189,6 @@ class Controller:
         return None
 
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._cluster, self._term, self._may_write(self._term_number if self._term else None))
+        return Snapshot(
+            self._cluster, self._reconciler, self._may_write(self._term_number if self._reconciler else None)
+        )

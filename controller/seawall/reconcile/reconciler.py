@@ -19,13 +19,13 @@ from seawall.prometheus.backfill import HistoryFetcher
 from seawall.prometheus.polling.poller import Poller
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.apply.interlocks import Interlocks
-from seawall.reconcile.apply.pod_annotations import Nudges
-from seawall.reconcile.apply.replicas import Scaler, log_change
+from seawall.reconcile.apply.pod_annotations import PodAnnotations
+from seawall.reconcile.apply.replicas import ReplicaWriter, log_change
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.observe.cluster import Changes, Cluster
 from seawall.reconcile.observe.observer import Observer
 from seawall.reconcile.observe.sleepers import Sleepers
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.report.bulkheads import Bulkheads
 from seawall.reconcile.report.conditions import Problem
 from seawall.reconcile.report.events import Events
@@ -50,12 +50,12 @@ class Surroundings:
     annotate_pods: bool
 
 
-class Term:
+class Reconciler:
     def __init__(self, around: Surroundings, may_write: Callable[[], bool]) -> None:
         cluster, clock = self._cluster, self._clock = around.cluster, around.clock
         self._dry_run = around.dry_run
-        self.policies: dict[Key, Tracked] = {}
-        self._stirred: set[Key] = set()
+        self.policies: dict[Key, PolicyRecord] = {}
+        self._changed: set[Key] = set()
         self._granted: set[Key] = set()
         self._departed: set[Key] = set()
         self._sleepers = Sleepers()
@@ -67,9 +67,9 @@ class Term:
         self.writer = Writer(around.client, may_write, around.wake)
         reporter = None if around.dry_run else self.writer
         self._events = Events(reporter, clock)
-        nudges = Nudges(cluster.pods, self.writer, enabled=around.annotate_pods)
-        self._flags = Flags(cluster, self.writer, nudges, self._stirred.add)
-        self._scaler = Scaler(cluster.targets, self.writer, self._events, clock, self._stirred.add)
+        pod_annotations = PodAnnotations(cluster.pods, self.writer, enabled=around.annotate_pods)
+        self._flags = Flags(cluster, self.writer, pod_annotations, self._changed.add)
+        self._replicas = ReplicaWriter(cluster.targets, self.writer, self._events, clock, self._changed.add)
         self.bulkheads = Bulkheads(cluster, self._fleet, self._events, reporter, clock)
         self._observer = Observer(cluster, self._poller, self.bulkheads.has)
         self._reports = PolicyReports(self.policies, cluster, self._fleet, self._flags, self._events, reporter, clock)
@@ -86,7 +86,7 @@ class Term:
         tick = now >= self._next_tick
         if tick:
             self._next_tick = now + 1
-            self._stirred.update(self._observer.due(now))
+            self._changed.update(self._observer.due(now))
 
         self._take_in(now, changes)
         for key, decision in self._fleet.step(now, self._observe(now)).items():
@@ -102,13 +102,13 @@ class Term:
             self._reports.refresh(now)
             self.bulkheads.refresh(now)
         self._flush(now)
-        return now if self._stirred or not self._statuses.settled else min(self._next_tick, self._fleet.wake)
+        return now if self._changed or not self._statuses.settled else min(self._next_tick, self._fleet.wake)
 
     def wind_down(self) -> bool:
         """Decide nothing more, but send what a successor needs to know. Gives whether that is done."""
         self.writer.collect()
-        while self._stirred:
-            self._statuses.changed(self._stirred.pop())
+        while self._changed:
+            self._statuses.changed(self._changed.pop())
         self._flush(self._clock.now())
         return self.writer.idle and self._statuses.settled
 
@@ -127,7 +127,7 @@ class Term:
         self._events.flush()
 
     def _take_in(self, now: float, changes: Changes) -> None:
-        self._stirred |= changes.surroundings | changes.specs | self.bulkheads.update(now, changes.bulkheads)
+        self._changed |= changes.surroundings | changes.specs | self.bulkheads.update(now, changes.bulkheads)
         for key in changes.specs:
             try:
                 self._take_in_policy(now, key)
@@ -136,7 +136,7 @@ class Term:
                     self._stop_deciding(self.policies[key])
                 self._give_up(now, key, error)
         if changes.quotas:
-            self._stirred.update(p.key for p in self.policies.values() if p.short_since and p.key[0] in changes.quotas)
+            self._changed.update(p.key for p in self.policies.values() if p.short_since and p.key[0] in changes.quotas)
         for key in changes.statuses:
             self._statuses.echoed(key)
         for key in changes.config_maps:
@@ -147,7 +147,7 @@ class Term:
     def _take_in_policy(self, now: float, key: Key) -> None:
         resource, policy = self._cluster.policies.get(key), self.policies.get(key)
         if policy and (not resource or (resource.uid, self._cluster.target(key)) != (policy.uid, policy.target)):
-            self._scaler.withdraw(policy)
+            self._replicas.withdraw(policy)
             self._sleepers.leave(now, policy)
             self._stop_deciding(policy)
             self._reserve_for_departed(key)
@@ -157,7 +157,7 @@ class Term:
         if not resource:
             return
         retargeted = policy is not None and policy.uid == resource.uid and key not in self.policies
-        policy = self.policies.setdefault(key, Tracked(key, resource.uid, self._cluster.target(key), now))
+        policy = self.policies.setdefault(key, PolicyRecord(key, resource.uid, self._cluster.target(key), now))
         self._departed.discard(key)
         policy.generation, policy.since, policy.write_problem = resource.generation, now, None
         if isinstance(resource.spec, Invalid):
@@ -171,18 +171,18 @@ class Term:
         self._poller.register(key, policy.spec)
         self._history.register(key, policy.spec)
 
-    def _stop_deciding(self, policy: Tracked) -> None:
+    def _stop_deciding(self, policy: PolicyRecord) -> None:
         if policy.spec:
             self._fleet.remove_policy(policy.key)
             self._poller.unregister(policy.key)
             self._history.unregister(policy.key)
         policy.spec = policy.observation = policy.decision = None
         self._flags.release(policy.key)
-        self.bulkheads.stir(policy.key)
+        self.bulkheads.member_changed(policy.key)
 
     def _observe(self, now: float) -> dict[Key, Observation]:
         observations: dict[Key, Observation] = {}
-        for key in self._poller.drain() - self._stirred:
+        for key in self._poller.drain() - self._changed:
             # While a write is under way the count is in doubt, and the core must not be told a wrong one.
             if (policy := self.policies.get(key)) and policy.observation and not policy.writing:
                 try:
@@ -195,10 +195,10 @@ class Term:
                 growing = replace(seen, pods=max(seen.pods, policy.asked or 0))
                 observations[key] = replace(policy.observation, workload=growing)
         self._granted.clear()
-        stirred = [self.policies[key] for key in self._stirred if key in self.policies]
-        self._stirred.clear()
-        for policy in stirred:
-            self._scaler.withdraw(policy)
+        changed = [self.policies[key] for key in self._changed if key in self.policies]
+        self._changed.clear()
+        for policy in changed:
+            self._replicas.withdraw(policy)
             try:
                 if not policy.writing and (observation := self._survey(now, policy)):
                     policy.observation = observations[policy.key] = observation
@@ -206,11 +206,11 @@ class Term:
                 self._give_up(now, policy.key, error)
         return observations
 
-    def _survey(self, now: float, policy: Tracked) -> Observation | None:
+    def _survey(self, now: float, policy: PolicyRecord) -> Observation | None:
         key, wall = policy.key, now + self._fleet.wall_offset
         workload = self._cluster.targets.get(policy.target)
         self._statuses.changed(key)
-        self.bulkheads.stir(key)
+        self.bulkheads.member_changed(key)
         if isinstance(workload, Scalable):
             self._observer.follow_pods(now, policy, workload, has_flags=self._flags.in_use(key))
         if not policy.spec:
@@ -228,7 +228,7 @@ class Term:
             self._flags.follow(policy, None)
         return None
 
-    def _apply(self, now: float, policy: Tracked, decision: Decision) -> None:
+    def _apply(self, now: float, policy: PolicyRecord, decision: Decision) -> None:
         key, before = policy.key, policy.decision
         if not policy.observation or not policy.workload:
             return
@@ -237,14 +237,14 @@ class Term:
             policy.write_problem, policy.write_failures = None, 0
         elif decision.acts:
             if self._interlocks.allow(now, policy, decision):
-                self._scaler.write(policy, self._cluster.policies[key], policy.workload, decision)
+                self._replicas.write(policy, self._cluster.policies[key], policy.workload, decision)
                 if self.bulkheads.has(key):
                     self._granted.add(key)
         elif self._dry_run or not policy.active:
             log_change("would scale", policy, decision)
         if decision.flags or not before:
             self._flags.follow(policy, decision.flags)
-        self.bulkheads.stir(key)
+        self.bulkheads.member_changed(key)
         self._reports.decided(policy, decision, before)
 
     def _give_up(self, now: float, key: Key, error: Exception) -> None:
@@ -266,5 +266,5 @@ class Term:
     def _reserve_for_departed(self, key: Key) -> bool:
         pods = len(self._cluster.pods.of(key) or ()) if self.bulkheads.has(key) else 0
         self._fleet.reserve(key, pods or None)
-        self.bulkheads.stir(key)
+        self.bulkheads.member_changed(key)
         return pods > 0

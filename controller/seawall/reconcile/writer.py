@@ -31,7 +31,7 @@ class Priority(IntEnum):
     SCALE_OUT = 0
     FLAGS = 1
     SCALE_IN = 2
-    NUDGE = 3
+    ANNOTATION = 3
     STATUS = 4
     EVENT = 5
 

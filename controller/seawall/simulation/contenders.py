@@ -9,7 +9,7 @@ from seawall.decision.fleet import Fleet
 from seawall.errors import InputError
 from seawall.simulation.baselines.hpa import Hpa
 from seawall.simulation.baselines.kpa import Kpa
-from seawall.simulation.engine import Contender, Scaler
+from seawall.simulation.engine import Autoscaler, Contender
 from seawall.simulation.results import Run
 from seawall.simulation.world import USUAL_UTILISATION, World
 
@@ -26,7 +26,7 @@ class Seawall:
     name: str = "seawall"
     settings: str = ""
 
-    def scaler(self, world: World) -> Scaler:
+    def scaler(self, world: World) -> Autoscaler:
         fleet = Fleet()
         for service in world.services:
             # The question is what a policy would do, so one that only observes is run as if it acted.

@@ -19,7 +19,7 @@ Progress = Callable[[float], None]
 _PROGRESS_UPDATES = 200
 
 
-class Scaler(Protocol):
+class Autoscaler(Protocol):
     """What the engine needs of `Fleet`, and so of a baseline."""
 
     @property
@@ -40,7 +40,7 @@ class Contender(Protocol):
     @property
     def settings(self) -> str: ...
 
-    def scaler(self, world: World) -> Scaler: ...
+    def scaler(self, world: World) -> Autoscaler: ...
 
 
 def in_parts(progress: Progress | None, count: int) -> list[Progress]:

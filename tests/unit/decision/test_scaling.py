@@ -240,10 +240,10 @@ def test_a_stray_count_is_restored_with_no_data_even_after_a_restart_or_an_edit(
     assert t.run() == 40
 
 
-def test_the_arithmetic_shows_the_digits_that_it_needs_to_add_up():
+def test_the_arithmetic_adds_up_although_the_reading_is_rounded():
     t = Timeline(spec(), 2, http=100.007)
     t.run()
-    assert t.decision.reason == "http: 100.007 requests/s / 10 per replica = 11"
+    assert t.decision.reason == "http: just over 100 requests/s / 10 per replica = 11"
 
 
 def test_a_rollout_that_leaves_no_pod_ready_does_not_hold_scale_in_for_ever():

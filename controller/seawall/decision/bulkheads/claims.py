@@ -8,7 +8,7 @@ from seawall.decision.bulkheads.shares import Claim, entitlements, grants
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import BulkheadReport, Cause, Decision, Share
 from seawall.decision.phrase import Phrase
-from seawall.decision.policy import Scaler
+from seawall.decision.policy import PolicyRules
 
 Claims = dict[Key, dict[Key, Claim]]
 """By Bulkhead, then by policy."""
@@ -17,7 +17,7 @@ Claims = dict[Key, dict[Key, Claim]]
 def allocate(
     bulkheads: Mapping[Key, BulkheadSpec],
     proposals: dict[Key, Decision],
-    scalers: Mapping[Key, Scaler],
+    policies: Mapping[Key, PolicyRules],
     reserved: Mapping[Key, int],
 ) -> dict[Key, BulkheadReport]:
     """Lower `proposals`, in place, to what the Bulkheads allow. These must be all that their members are in."""
@@ -26,9 +26,8 @@ def allocate(
         claims: Claims = {}
         for bulkhead, spec in bulkheads.items():
             claims[bulkhead] = {}
-            for member in spec.members:
-                key = bulkhead[0], member.policy
-                if claim := _claim(member, proposals.get(key), scalers.get(key), reserved.get(key), pretend=pretend):
+            for key, member in spec.member_keys(bulkhead).items():
+                if claim := _claim(member, proposals.get(key), policies.get(key), reserved.get(key), pretend=pretend):
                     claims[bulkhead][key] = claim
         return claims
 
@@ -44,23 +43,23 @@ def allocate(
                 why = Phrase("{}, but {}", proposal.why, why)
                 need = max(proposal.need, proposal.replicas)
                 proposals[key] = replace(proposal, replicas=count, cause=cause, why=why, need=need)
-    return {key: _report(key, spec, real[key], scalers) for key, spec in bulkheads.items()}
+    return {key: _report(key, spec, real[key], policies) for key, spec in bulkheads.items()}
 
 
 def _claim(
-    member: Member, proposal: Decision | None, scaler: Scaler | None, reserved: int | None, *, pretend: bool
+    member: Member, proposal: Decision | None, policy: PolicyRules | None, reserved: int | None, *, pretend: bool
 ) -> Claim | None:
-    if scaler is None or scaler.observation is None:
+    if policy is None or policy.observation is None:
         # Between an edit and its next observation, a policy keeps what it had.
-        if scaler and scaler.decision:
-            reserved = max(scaler.decision.current, scaler.decision.replicas)
+        if policy and policy.decision:
+            reserved = max(policy.decision.current, policy.decision.replicas)
         return None if reserved is None else Claim(member, reserved, reserved, reserved, reserved, reserved)
-    workload, last = scaler.observation.workload, scaler.decision
+    workload, last = policy.observation.workload, policy.decision
     count, pods = workload.replicas, workload.pods
     if proposal is None or proposal.cause in (Cause.PARKED, Cause.PAUSED) or not (proposal.acts or pretend):
         return Claim(member, count, count, count, count, pods)
-    floor = scaler.spec.min_replicas
-    before = None if scaler.before_incident is None else min(proposal.current, scaler.before_incident)
+    floor = policy.spec.min_replicas
+    before = None if policy.before_incident is None else min(proposal.current, policy.before_incident)
     if pretend:
         # Nobody will make room for an observer, so it is shown its share as if all room were free.
         return Claim(member, floor, proposal.replicas, floor, floor, floor, before)
@@ -111,13 +110,13 @@ def _entitled(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key
 
 
 def _report(
-    bulkhead: Key, spec: BulkheadSpec, claims: Mapping[Key, Claim], scalers: Mapping[Key, Scaler]
+    bulkhead: Key, spec: BulkheadSpec, claims: Mapping[Key, Claim], policies: Mapping[Key, PolicyRules]
 ) -> BulkheadReport:
-    floors = {key[1]: scalers[key].spec.min_replicas for key in claims if key in scalers}
+    floors = {key[1]: policies[key].spec.min_replicas for key in claims if key in policies}
     shares = []
     for (_, policy), claim in claims.items():
         holds = claim.cost * claim.count
         own = max(claim.member.guaranteed, claim.cost * floors.get(policy, 0))
         shares.append(Share(policy, claim.cost * claim.want, holds, max(0.0, holds - own)))
-    missing = tuple(member.policy for member in spec.members if (bulkhead[0], member.policy) not in claims)
+    missing = tuple(member.policy for key, member in spec.member_keys(bulkhead).items() if key not in claims)
     return BulkheadReport(tuple(shares), missing, spec.floors_problem(floors))

@@ -3,9 +3,11 @@
 from math import ceil, fsum, inf
 from typing import NamedTuple
 
+from seawall.api.signals import Signal
 from seawall.decision.forecast.history import RHYTHMS, History, minute_of, start_of
 from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase
+from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.sizing import replicas_for
 
 _BURST_SWINGS, _BURST_SHARE = 5.0, 0.7
@@ -28,9 +30,7 @@ FOR_QUEUES = Caution(peak_share=1.0, slack_swings=0.5)
 class Forecast:
     """Learns a signal minute by minute, and looks ahead once in each."""
 
-    __slots__ = ("_caution", "_highest", "_minute", "_name", "ahead", "history", "kept", "per_replica", "slack", "wake")
-
-    def __init__(self, name: str, per_replica: float, caution: Caution, history: History | None = None) -> None:
+    def __init__(self, signal: Signal, capacity: Capacity, history: History | None = None) -> None:
         self.ahead: Choice | None = None
         """Replicas to have by now."""
         self.kept: Choice | None = None
@@ -38,7 +38,8 @@ class Forecast:
         self.slack = 0.0
         """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
         self.wake = -inf
-        self._name, self.per_replica, self._caution = name, per_replica, caution
+        self._name, self._capacity = signal.name, capacity
+        self._caution = FOR_QUEUES if signal.queue_depth else FOR_REQUESTS
         self.history = history or History()
         self._minute = 0
         self._highest: float | None = None
@@ -60,6 +61,13 @@ class Forecast:
             self._minute, self._highest, self.wake = minute, None, start_of(minute + 1)
         if value is not None and (self._highest is None or value > self._highest):
             self._highest = value
+
+    def need(self, value: float, count: int) -> tuple[Choice | None, int]:
+        """What the forecast asks for, and the count to keep so that noise does not restart pods."""
+        choice, kept = self.ahead, self.kept
+        if kept and min(count, kept.replicas) > (choice.replicas if choice else 0):
+            choice = Choice(min(count, kept.replicas), kept.cause, kept.why)
+        return choice, replicas_for(value + self.slack, self._capacity.target) if self.slack else 0
 
     def _look_ahead(self, minutes: int) -> None:
         history, recent = self.history, self.history.recent
@@ -87,8 +95,8 @@ class Forecast:
             self.kept = self.kept or self._choice(expected + self.slack, why)
 
     def _choice(self, load: float, why: Phrase) -> Choice:
-        replicas = replicas_for(load, self.per_replica)
+        replicas = replicas_for(load, self._capacity.target)
         working = Phrase(
-            "{}: forecast {}/s / {} per replica = {} ({})", self._name, load, self.per_replica, replicas, why
+            "{}: forecast {}/s / {} per replica = {} ({})", self._name, load, self._capacity.target, replicas, why
         )
-        return replicas, Cause.FORECAST, working
+        return Choice(replicas, Cause.FORECAST, working)

@@ -6,9 +6,9 @@ from math import inf
 from seawall.api.breakers import FlagValue
 from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import BreakerReading
-from seawall.decision.memory import IncidentMemory
 from seawall.decision.outages.incident import Incident
-from seawall.decision.outcome import BreakerReport
+from seawall.decision.outages.memory import IncidentMemory
+from seawall.decision.outcome import BreakerReport, OpenQuota
 
 
 class Breakers:
@@ -25,7 +25,7 @@ class Breakers:
         self.reports: Sequence[BreakerReport] = ()
         self.open: str | None = None
         """The first breaker whose incident is under way."""
-        self.quota: tuple[int, str] | None = None
+        self.quota: OpenQuota | None = None
         """The lowest whenOpen.maxReplicas in force, and whose it is."""
         self.wake = inf
 
@@ -44,7 +44,7 @@ class Breakers:
             return
         self.open = active[0].breaker.name
         quotas = ((each.breaker.when_open.max_replicas, each.breaker.name) for each in active)
-        self.quota = min(((count, name) for count, name in quotas if count is not None), default=None)
+        self.quota = min((OpenQuota(count, name) for count, name in quotas if count is not None), default=None)
         flags = self._flag_values(active)
         if flags != self.flags:
             self.flags = self.normal_flags if flags == self.normal_flags else flags

@@ -6,7 +6,7 @@ from typing import Literal
 from seawall.api.breakers import Breaker
 from seawall.decision.circuit import CLOSED, HALF_OPEN, OPEN, UNKNOWN
 from seawall.decision.inputs import BreakerReading
-from seawall.decision.memory import IncidentMemory
+from seawall.decision.outages.memory import IncidentMemory
 from seawall.decision.outages.votes import TRIPPED, PodVotes, RatioCircuit, no_verdict
 from seawall.decision.outcome import BreakerReport
 from seawall.decision.phrase import Phrase, Span

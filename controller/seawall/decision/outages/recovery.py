@@ -87,22 +87,24 @@ class Outage:
     def during(self, now: float, choice: Choice, *, count: int, traffic: Choice, breaker: str, unsure: bool) -> Choice:
         """`choice` is the count with no incident. While it is `unsure` what traffic needs, the take-back waits."""
         baseline = self.baseline or 0
-        self._taking_back = self._taking_back and count > (baseline if unsure else max(baseline, traffic[0]))
+        self._taking_back = self._taking_back and count > (baseline if unsure else max(baseline, traffic.replicas))
         if self._taking_back and not unsure:
             self.wake = inf
             template = "breaker {} is open, so what connections or backlog added in the run-up is taken back: {}"
-            why = Phrase("without it the count is {}", baseline) if baseline >= traffic[0] else traffic[2]
-            return max(baseline, traffic[0]), Cause.OUTAGE, Phrase(template, breaker, why)
+            why = Phrase("without it the count is {}", baseline) if baseline >= traffic.replicas else traffic.why
+            return Choice(max(baseline, traffic.replicas), Cause.OUTAGE, Phrase(template, breaker, why))
         due = self._due(now, _INCIDENT_STEP_EVERY)
         self.wake = due if now < due else inf
-        ceiling = max(baseline, traffic[0], count if now < due else count + max(1, count // 10))
-        if choice[0] > ceiling:
+        ceiling = max(baseline, traffic.replicas, count if now < due else count + max(1, count // 10))
+        if choice.replicas > ceiling:
             template = "{}, but breaker {} is open, so connections and backlog add at most a tenth a minute"
-            why = Phrase(template, choice[2], breaker)
-            return ceiling, Cause.OUTAGE, Phrase("{}; {}", traffic[2], why) if ceiling == traffic[0] else why
-        if choice[0] < baseline or (choice[0] == baseline and choice[1] not in DEMANDS):
+            why = Phrase(template, choice.why, breaker)
+            return Choice(
+                ceiling, Cause.OUTAGE, Phrase("{}; {}", traffic.why, why) if ceiling == traffic.replicas else why
+            )
+        if choice.replicas < baseline or (choice.replicas == baseline and choice.cause not in DEMANDS):
             template = "breaker {} is open, so the count stays at the {} from before the incident"
-            return baseline, Cause.OUTAGE, Phrase(template, breaker, baseline)
+            return Choice(baseline, Cause.OUTAGE, Phrase(template, breaker, baseline))
         return choice
 
     def after(self, now: float, choice: Choice, *, count: int, traffic: Choice, most: int, blind: bool) -> Choice:
@@ -116,13 +118,13 @@ class Outage:
             due = self._next_step = max(due, now)
         self._was_blind = blind
         over = due + (_LONGEST_BLIND_RECOVERY if blind else 2 * _RECOVERY_STEP_EVERY)
-        met = min(choice[0], most) <= count and not blind
+        met = min(choice.replicas, most) <= count and not blind
         self.recovering, self.wake = not met and now < over, due if now < due else over if now < over else inf
-        ceiling = max(traffic[0], count if now < due else count + max(1, count // 2))
-        if choice[0] <= ceiling or not self.recovering:
+        ceiling = max(traffic.replicas, count if now < due else count + max(1, count // 2))
+        if choice.replicas <= ceiling or not self.recovering:
             return choice
         template = "{}, but the dependency has just recovered, so the count grows by half every 30s"
-        return ceiling, Cause.RECOVERY, Phrase(template, choice[2])
+        return Choice(ceiling, Cause.RECOVERY, Phrase(template, choice.why))
 
     def _due(self, now: float, every: float) -> float:
         """When pressure may next add. After a restart, the last step counts as just taken."""

@@ -3,6 +3,7 @@
 from collections import deque
 
 from seawall.decision.inputs import Reading
+from seawall.decision.signals.capacity import Capacity
 
 _SHORTEST_SPAN = 5.0
 """Brokers refresh their statistics about this often, so growth over a shorter time is noise."""
@@ -15,7 +16,7 @@ _MOST_RESTING_SECONDS = 10.0
 class Backlog:
     """Samples the depth, passing over rereads of one scrape."""
 
-    def __init__(self, throughput: float) -> None:
+    def __init__(self, capacity: Capacity) -> None:
         self.growth = 0.0
         """Messages a second between the last two samples."""
         self.serving = 0.0
@@ -24,7 +25,7 @@ class Backlog:
         """There have been two samples since the last gap."""
         self.resting = 0.0
         """Up to this depth the queue counts as empty: messages in flight and uncommitted offsets never go."""
-        self._throughput = throughput
+        self._capacity = capacity
         self._reading: Reading | None = None
         self._last: tuple[float, float] | None = None
         self._depths: deque[float] = deque(maxlen=_RESTING_SAMPLES)
@@ -54,5 +55,5 @@ class Backlog:
         self._last, self._ready_since, self._ready_seconds = (now, depth), now, 0.0
         self._depths.append(depth)
         usual = sorted(self._depths)[(len(self._depths) - 1) // 2]
-        self.resting = min(3 * usual, ready * max(1.0, self._throughput * _MOST_RESTING_SECONDS))
+        self.resting = min(3 * usual, ready * max(1.0, self._capacity.target * _MOST_RESTING_SECONDS))
         return True

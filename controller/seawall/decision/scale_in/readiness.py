@@ -3,7 +3,7 @@
 from math import inf
 
 from seawall.decision.inputs import Workload
-from seawall.decision.outcome import Cause
+from seawall.decision.outcome import Cause, Hold
 from seawall.decision.phrase import Phrase
 
 _LONGEST_HOLD = 600.0
@@ -12,7 +12,7 @@ _USUAL_STARTUP = 60.0
 _STARTUP_WEIGHT = 0.3
 
 
-class Pods:
+class Readiness:
     """Follows the ready count and rollouts."""
 
     __slots__ = (
@@ -29,7 +29,7 @@ class Pods:
     )
 
     def __init__(self, *, served: bool, startup: float | None) -> None:
-        self.hold: tuple[Cause, Phrase] | None = None
+        self.hold: Hold | None = None
         """Why no replica may go now."""
         self.wake = inf
         self.most_ready = int(served)
@@ -66,7 +66,7 @@ class Pods:
             self._progressed_at = now
         if now < self._progressed_at + _LONGEST_HOLD:
             self.hold, self.wake = (
-                (Cause.ROLLOUT, Phrase("a rollout is under way")),
+                Hold(Cause.ROLLOUT, Phrase("a rollout is under way")),
                 self._progressed_at + _LONGEST_HOLD,
             )
 
@@ -80,7 +80,7 @@ class Pods:
         until = since + _LONGEST_HOLD if ready or in_rollout else inf
         if now < until:
             why = Phrase("only {} of {} pods are still ready, so low load may be an outage", ready, replicas)
-            self.hold, self.wake = (Cause.UNREADY, why), min(self.wake, until)
+            self.hold, self.wake = Hold(Cause.UNREADY, why), min(self.wake, until)
 
     def _time_startup(self, now: float, replicas: int, ready: int) -> None:
         """From a scale-out with every pod ready, until half of the added pods are too."""

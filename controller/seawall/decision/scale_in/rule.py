@@ -5,33 +5,22 @@ from math import inf
 from seawall.api.base import MAX_REPLICAS
 from seawall.api.policy import ScaleIn
 from seawall.decision.inputs import Workload
-from seawall.decision.outcome import Cause, Choice, NextScaleIn
+from seawall.decision.outcome import Cause, Choice, Hold, NextScaleIn
 from seawall.decision.phrase import Phrase, Span
-from seawall.decision.scale_in.window import StepLimit, Window
+from seawall.decision.scale_in.steps import StepLimit
+from seawall.decision.scale_in.window import Window
 from seawall.decision.signals.combined import Signals
 
 
 class ScaleInRule:
     """Holds the count until load has been seen low for long enough, and then lets it fall in steps."""
 
-    __slots__ = (
-        "_edited",
-        "_hold",
-        "_keep",
-        "_not_before",
-        "_peak",
-        "_range",
-        "_rule",
-        "_stale",
-        "_steps",
-        "_was_stepping",
-        "_window",
-    )
-
     def __init__(self, rule: ScaleIn, *, stepping: bool) -> None:
+        self.wake = inf
+        """When the last result of `brake` may change."""
         self._steps = StepLimit()
         self._was_stepping = stepping
-        self._hold: tuple[Cause, Phrase] | None = None
+        self._hold: Hold | None = None
         self._peak = self._keep = 0
         self._not_before = 0.0
         self.edit(rule, 0.0)
@@ -50,7 +39,7 @@ class ScaleInRule:
     def stepping(self, now: float) -> bool:
         return self._was_stepping or self._steps.stepping(now, self._rule)
 
-    def record(self, now: float, signals: Signals, count: int, pods_hold: tuple[Cause, Phrase] | None) -> None:
+    def record(self, now: float, signals: Signals, count: int, pods_hold: Hold | None) -> None:
         if now > self._stale:
             # Nothing was decided when the last readings expired, as in a frozen process. It has been blind since.
             self._window.record(self._stale, self._keep, seen=False, count=count, patience=signals.patience)
@@ -64,42 +53,52 @@ class ScaleInRule:
             self._window.restart(now, count)
             # Prometheus may have come back just before, and a rate would then still be refilling its range.
             self._not_before, self._edited = now + self._range, False
-        self._hold = (Cause.NO_DATA, doubt) if doubt else pods_hold
-        seen = doubt is None and (pods_hold is None or pods_hold[0] is Cause.ROLLOUT)
+        self._hold = Hold(Cause.NO_DATA, doubt) if doubt else pods_hold
+        seen = doubt is None and (pods_hold is None or pods_hold.cause is Cause.ROLLOUT)
         self._peak = self._window.record(now, signals.keep, seen=seen, count=count, patience=signals.patience)
 
-    def brake(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> tuple[Choice, float]:
-        """What becomes of a choice that is lower than the count, and when that may change."""
-        wanted, _, why = choice
-        rule = self._rule
+    def brake(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> Choice:
+        """What becomes of a choice that is lower than the count."""
+        self.wake = inf
+        if choice.replicas >= count:
+            return choice
         if self._hold:
-            return (count, self._hold[0], Phrase("holding at {}: {}", count, self._hold[1])), inf
+            return Choice(count, self._hold.cause, Phrase("holding at {}: {}", count, self._hold.why))
         if count <= floor:
-            return choice, inf
+            return choice
         if count <= workload.disruption_floor:
-            return self._budget(count, why, workload), inf
+            return self._budget(count, choice.why, workload)
+        return self._wait(now, choice.why, count) or self._step(now, choice, count, floor, workload)
+
+    def _wait(self, now: float, why: Phrase, count: int) -> Choice | None:
+        """The hold, while load has not been low for long enough."""
         if self._keep >= count:
-            template = "holding at {}: the forecast expects the load's usual noise to need them again ({})"
-            return (count, Cause.FORECAST, Phrase(template, count, why)), inf
-        if self._peak >= count or now < self._not_before:
-            template = "holding at {} until load has been low for {} ({})"
-            seconds, due = rule.sustained_for, self._window.falls_below(count)
-            if self._not_before > due:
-                template = "holding at {} until the query's range of {} has passed since the start or the edit ({})"
-                seconds, due = self._range, self._not_before
-            return (count, Cause.WINDOW, Phrase(template, count, Span(seconds), why)), due
+            template = "holding at {}: the forecast expects that the load's usual noise will need them again ({})"
+            return Choice(count, Cause.FORECAST, Phrase(template, count, why))
+        if self._peak < count and now >= self._not_before:
+            return None
+        template = "holding at {} until load has been low for {} ({})"
+        seconds, self.wake = self._rule.sustained_for, self._window.falls_below(count)
+        if self._not_before > self.wake:
+            template = "holding at {} until the query's range of {} has passed since the start or the edit ({})"
+            seconds, self.wake = self._range, self._not_before
+        return Choice(count, Cause.WINDOW, Phrase(template, count, Span(seconds), why))
+
+    def _step(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> Choice:
+        rule = self._rule
         lowest = self._steps.lowest(now, count, rule)
         if lowest >= count:
+            self.wake = self._steps.next_step(now, count, rule)
             template = "holding at {} between steps of at most {}% each {} ({})"
-            why = Phrase(template, count, rule.step_percent, Span(rule.step_every), why)
-            return (count, Cause.STEP, why), self._steps.next_step(now, count, rule)
-        why = Phrase("load has needed at most {} for {} ({})", self._peak, Span(rule.sustained_for), why)
-        wanted = max(wanted, self._peak)
+            why = Phrase(template, count, rule.step_percent, Span(rule.step_every), choice.why)
+            return Choice(count, Cause.STEP, why)
+        why = Phrase("load has needed at most {} for {} ({})", self._peak, Span(rule.sustained_for), choice.why)
+        wanted = max(choice.replicas, self._peak)
         if workload.disruption_floor > max(wanted, lowest):
-            return self._budget(workload.disruption_floor, why, workload), inf
+            return self._budget(workload.disruption_floor, why, workload)
         if lowest > max(wanted, floor):
             why = Phrase("{}; one step removes at most {}%", why, rule.step_percent)
-        return (max(wanted, lowest), Cause.SUSTAINED_LOW, why), inf
+        return Choice(max(wanted, lowest), Cause.SUSTAINED_LOW, why)
 
     def next(self, now: float, count: int, lowest: int) -> NextScaleIn | None:
         """When and to what the count will fall, if load stays as it is."""
@@ -111,7 +110,7 @@ class ScaleInRule:
     @staticmethod
     def _budget(count: int, why: Phrase, workload: Workload) -> Choice:
         template = "PodDisruptionBudget {} has minAvailable {} ({})"
-        return (
+        return Choice(
             count,
             Cause.DISRUPTION_BUDGET,
             Phrase(template, workload.disruption_budget, workload.disruption_floor, why),

@@ -17,7 +17,7 @@ def dropped_query_seconds(period: float, query_range: float = 0.0) -> float:
     return max(10.0, 2 * period, query_range / 8)
 
 
-class Sight:
+class Evidence:
     """The value of one query, and whether it may count as low."""
 
     __slots__ = (

@@ -7,7 +7,7 @@ import structlog
 
 from seawall.prometheus.answers import Fault, PrometheusError
 from seawall.prometheus.freshness.cadence import Cadence
-from seawall.prometheus.freshness.probes import Ask, probe_ages, probe_periods
+from seawall.prometheus.freshness.probes import SendQuery, probe_ages, probe_periods
 from seawall.prometheus.freshness.rhythm import Rhythm
 from seawall.prometheus.polling.feeds import Feed
 
@@ -26,7 +26,7 @@ class Prober:
         self._due, self._polls_left = 0.0, 0
         self._looked = False
 
-    def before_query(self, ask: Ask, feeds: Sequence[Feed]) -> None:
+    def before_query(self, send: SendQuery, feeds: Sequence[Feed]) -> None:
         """Look at the ages, which say whether the answer can be trusted and whether it comes too soon."""
         started = time.monotonic()
         self._polls_left -= 1
@@ -34,7 +34,7 @@ class Prober:
         if started < self._due or self._polls_left > 0 or not feeds[0].cadences:
             return
         try:
-            probe_ages(ask, feeds)
+            probe_ages(send, feeds)
         except PrometheusError as error:
             self._put_off(error, feeds)
             return
@@ -47,14 +47,14 @@ class Prober:
             wait = max(_LEAST_SECONDS, self._rhythm.period, min(50 * took, 30.0))
             self._due, self._polls_left = started + wait, _LEAST_POLLS
 
-    def after_query(self, ask: Ask, feeds: Sequence[Feed]) -> None:
+    def after_query(self, send: SendQuery, feeds: Sequence[Feed]) -> None:
         """Measure the periods that are not settled. That can wait until the answer has been passed on."""
         if not self._looked:
             return
         now = time.monotonic()
         if wanted := [feed for feed in feeds if any(cadence.wants_measuring(now) for cadence in feed.cadences)]:
             try:
-                probe_periods(ask, wanted)
+                probe_periods(send, wanted)
             except PrometheusError as error:
                 self._put_off(error, feeds)
             self._rhythm.follow(_cadences(feeds))

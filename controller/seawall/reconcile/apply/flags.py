@@ -14,9 +14,9 @@ from seawall.kube.client import ApiError, Client, Json
 from seawall.kube.kinds import CONFIG_MAPS
 from seawall.kube.records import ConfigMap, slim_config_map
 from seawall.reconcile.apply import flag_data
-from seawall.reconcile.apply.pod_annotations import Nudges
+from seawall.reconcile.apply.pod_annotations import PodAnnotations
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.report.conditions import Problem
 from seawall.reconcile.writer import Priority, Writer, passing
 from seawall.resilience.guard import CallError
@@ -37,16 +37,18 @@ class _Foreign(ApiError):
 class Flags:
     """Keys are policies'. `on_problem` is told of a policy whose `problem` has changed."""
 
-    def __init__(self, cluster: Cluster, writer: Writer, nudges: Nudges, on_problem: Callable[[Key], None]) -> None:
+    def __init__(
+        self, cluster: Cluster, writer: Writer, pod_annotations: PodAnnotations, on_problem: Callable[[Key], None]
+    ) -> None:
         self._cluster, self._cache = cluster, cluster.config_maps
-        self._writer, self._nudges, self._on_problem = writer, nudges, on_problem
+        self._writer, self._pod_annotations, self._on_problem = writer, pod_annotations, on_problem
         self._wanted: dict[Key, tuple[PolicySpec, Mapping[str, FlagValue]]] = {}
         self._released: set[Key] = set()
         self._written: dict[Key, ConfigMap] = {}
         self._due: dict[Key, float] = {}
         self._problems: dict[Key, Problem] = {}
 
-    def follow(self, policy: Tracked, values: Mapping[str, FlagValue] | None) -> None:
+    def follow(self, policy: PolicyRecord, values: Mapping[str, FlagValue] | None) -> None:
         """Publish these values, or the normal ones, if the policy is in charge of its workload."""
         key, spec = policy.key, policy.spec
         if not spec or not policy.active or self._cluster.rival(key) or not (values := values or spec.normal_flags):
@@ -88,7 +90,12 @@ class Flags:
 
     def in_use(self, key: Key) -> bool:
         """Whether the workload's pods may yet have to be told of a change."""
-        return key in self._wanted or key in self._due or self._writer.busy(("flags", key)) or self._nudges.pending(key)
+        return (
+            key in self._wanted
+            or key in self._due
+            or self._writer.busy(("flags", key))
+            or self._pod_annotations.pending(key)
+        )
 
     def problem(self, key: Key) -> Problem | None:
         """Why the flags cannot be published."""
@@ -101,7 +108,7 @@ class Flags:
             elif self._cache.current(key[0]):
                 del self._due[key]
                 self._sync(now, key)
-        self._nudges.flush(now)
+        self._pod_annotations.flush(now)
 
     def _stored(self, key: Key) -> ConfigMap | None:
         return self._written.get(key) or self._cache.get((key[0], names.flags_config_map(key[1])))
@@ -114,11 +121,11 @@ class Flags:
             self._note(key, None)
             return
         # Running pods need no telling that a ConfigMap with normal values has come to exist.
-        nudge = bool(stored or (wanted and wanted[1] != wanted[0].normal_flags))
+        tell_pods = bool(stored or (wanted and wanted[1] != wanted[0].normal_flags))
         send = partial(_update, key, stored, data) if stored else partial(_create, key, data)
-        self._writer.submit(Priority.FLAGS, ("flags", key), send, partial(self._sent, now, key, nudge))
+        self._writer.submit(Priority.FLAGS, ("flags", key), send, partial(self._sent, now, key, tell_pods))
 
-    def _sent(self, now: float, key: Key, nudge: bool, result: ConfigMap | CallError) -> None:
+    def _sent(self, now: float, key: Key, tell_pods: bool, result: ConfigMap | CallError) -> None:
         if isinstance(result, CallError):
             # After any other failure the last write still stands, though the watch may not have shown it yet.
             if isinstance(result, ApiError) and result.status == 404:
@@ -131,8 +138,8 @@ class Flags:
         cached = self._cache.get((key[0], names.flags_config_map(key[1])))
         if not cached or is_older(cached.version, result.version):
             self._written[key] = result
-        if nudge:
-            self._nudges.start(now, key, result.version)
+        if tell_pods:
+            self._pod_annotations.start(now, key, result.version)
 
     def _failed(self, now: float, key: Key, error: CallError) -> None:
         raced = isinstance(error, ApiError) and error.status in (404, 409)

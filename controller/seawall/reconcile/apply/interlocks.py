@@ -7,7 +7,7 @@ from seawall.api.status import PolicyStatus
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.report.bulkheads import Bulkheads
 from seawall.reconcile.report.statuses import Statuses
 
@@ -16,12 +16,12 @@ _WAIT_FOR_FELLOWS_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Interlocks:
-    policies: Mapping[Key, Tracked]
+    policies: Mapping[Key, PolicyRecord]
     cluster: Cluster
     bulkheads: Bulkheads
     statuses: Statuses[PolicyStatus]
 
-    def allow(self, now: float, policy: Tracked, decision: Decision) -> bool:
+    def allow(self, now: float, policy: PolicyRecord, decision: Decision) -> bool:
         if policy.writing or now < policy.write_after:
             return False
         if decision.replicas > decision.current:

@@ -27,7 +27,7 @@ class _Round:
     pods: list[str] | None = None
 
 
-class Nudges:
+class PodAnnotations:
     def __init__(self, pods: Pods, writer: Writer, *, enabled: bool) -> None:
         self._pods, self._writer, self._enabled = pods, writer, enabled
         self._rounds: dict[Key, _Round] = {}
@@ -44,7 +44,7 @@ class Nudges:
     def flush(self, now: float) -> None:
         if now < self._next_batch or not self._rounds:
             return
-        room = _PODS_A_SECOND - self._writer.waiting(Priority.NUDGE)
+        room = _PODS_A_SECOND - self._writer.waiting(Priority.ANNOTATION)
         for key, round_ in list(self._rounds.items()):
             if now < round_.due or (self._pods.loading(key) and now < round_.due + _WAIT_FOR_PODS_SECONDS):
                 continue
@@ -54,7 +54,7 @@ class Nudges:
                 pod = (key[0], round_.pods.pop())
                 room, self._next_batch = room - 1, now + 1
                 self._writer.submit(
-                    Priority.NUDGE, ("nudge", key, pod), partial(_annotate, pod, round_.version), self._sent
+                    Priority.ANNOTATION, ("annotation", key, pod), partial(_annotate, pod, round_.version), self._sent
                 )
             if not round_.pods:
                 del self._rounds[key]

@@ -18,7 +18,7 @@ from seawall.kube.scale import Scalable, write_replicas
 from seawall.kube.targets import Targets
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.instruments import SCALE_WRITES
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.report.conditions import Problem
 from seawall.reconcile.report.events import Events, Subject
 from seawall.reconcile.writer import Priority, Withheld, Writer, passing
@@ -32,7 +32,7 @@ _SCALE_IN_TRUSTED_SECONDS = 2.0
 _AFTER_CONFLICT_SECONDS = 0.5
 
 
-class Scaler:
+class ReplicaWriter:
     """`on_done` is told of each policy whose write has ended, however it went."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Scaler:
     ) -> None:
         self._targets, self._writer, self._events, self._clock, self._on_done = targets, writer, events, clock, on_done
 
-    def write(self, policy: Tracked, resource: Resource[PolicySpec], seen: Scalable, decision: Decision) -> None:
+    def write(self, policy: PolicyRecord, resource: Resource[PolicySpec], seen: Scalable, decision: Decision) -> None:
         policy.writing, policy.asked = True, decision.replicas
         adding = decision.replicas > seen.replicas
 
@@ -58,12 +58,12 @@ class Scaler:
             within=inf if adding else _SCALE_IN_TRUSTED_SECONDS,
         )
 
-    def withdraw(self, policy: Tracked) -> None:
+    def withdraw(self, policy: PolicyRecord) -> None:
         """Take back a write that is still waiting, because what it was decided from has changed."""
         if policy.writing and self._writer.cancel(policy):
             policy.writing = False
 
-    def _ended(self, policy: Tracked, seen: Scalable, decision: Decision, result: str | CallError | None) -> None:
+    def _ended(self, policy: PolicyRecord, seen: Scalable, decision: Decision, result: str | CallError | None) -> None:
         policy.writing = False
         outcome = "error" if isinstance(result, CallError) else "ok" if result else "conflict"
         if not isinstance(result, Withheld):
@@ -74,7 +74,7 @@ class Scaler:
             self._failed(policy, decision, result)
         self._on_done(policy.key)
 
-    def _succeeded(self, policy: Tracked, seen: Scalable, decision: Decision, version: str) -> None:
+    def _succeeded(self, policy: PolicyRecord, seen: Scalable, decision: Decision, version: str) -> None:
         policy.workload = replace(seen, version=version, replicas=decision.replicas)
         self._targets.wrote(policy.target, policy.workload)
         policy.write_failures, policy.write_problem = 0, None
@@ -88,7 +88,7 @@ class Scaler:
             f"{policy.target} from {seen.replicas} to {decision.replicas}: {reason}",
         )
 
-    def _failed(self, policy: Tracked, decision: Decision, error: CallError | None) -> None:
+    def _failed(self, policy: PolicyRecord, decision: Decision, error: CallError | None) -> None:
         policy.write_failures += 1
         if error is None:
             # The workload changed first. As a rule the watch has already said how, and the next write may go at once.
@@ -105,7 +105,7 @@ class Scaler:
             log.warning("cannot scale", namespace=namespace, policy=name, to=decision.replicas, error=str(error))
 
 
-def log_change(event: str, policy: Tracked, decision: Decision) -> None:
+def log_change(event: str, policy: PolicyRecord, decision: Decision) -> None:
     log.info(
         event,
         namespace=policy.key[0],

@@ -13,7 +13,7 @@ from seawall.prometheus.polling.poller import Poller
 from seawall.reconcile.instruments import REPLICAS_OVERWRITTEN
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.observe.obstacles import obstacle
-from seawall.reconcile.policy_record import Overwrites, Tracked
+from seawall.reconcile.policy_record import Overwrites, PolicyRecord
 from seawall.reconcile.report.conditions import Problem
 
 log = structlog.get_logger()
@@ -38,7 +38,7 @@ class Observer:
             del self._alarms[key]
         return due
 
-    def survey(self, now: float, wall: float, policy: Tracked, workload: Scalable) -> Observation:
+    def survey(self, now: float, wall: float, policy: PolicyRecord, workload: Scalable) -> Observation:
         """Look at everything around the policy."""
         cluster, key = self._cluster, policy.key
         rival = cluster.rival(key)
@@ -50,7 +50,7 @@ class Observer:
         seen = Workload(workload.replicas, workload.ready, pods, workload.rollout, floor, budget)
         return self._with_readings(policy, seen, rival, self._pin(policy), cluster.paused)
 
-    def reread(self, policy: Tracked, last: Observation) -> Observation:
+    def reread(self, policy: PolicyRecord, last: Observation) -> Observation:
         """Only the readings have changed."""
         return self._with_readings(policy, last.workload, last.rival, last.pin, last.paused)
 
@@ -64,14 +64,14 @@ class Observer:
         return len(pods) - len(ends) + len(to_come)
 
     def _with_readings(
-        self, policy: Tracked, workload: Workload, rival: str | None, pin: Pin | None, paused: str | None
+        self, policy: PolicyRecord, workload: Workload, rival: str | None, pin: Pin | None, paused: str | None
     ) -> Observation:
         key = policy.key
         has_breakers = policy.spec and policy.spec.breakers
         breakers = self._poller.breakers(key, _staying(self._cluster.pods.of(key))) if has_breakers else ()
         return Observation(workload, self._poller.signals(key), breakers, rival, pin, paused)
 
-    def follow_pods(self, now: float, policy: Tracked, workload: Scalable, *, has_flags: bool) -> None:
+    def follow_pods(self, now: float, policy: PolicyRecord, workload: Scalable, *, has_flags: bool) -> None:
         """Pods are kept only for the policies that need them. Call it before `survey`."""
         spec = policy.spec
         waiting = policy.short_since is not None and now >= policy.short_since + _SHORT_SECONDS
@@ -83,7 +83,7 @@ class Observer:
         )
         self._cluster.pods.follow(policy.key, workload.selector if needed else None)
 
-    def _notice_shortage(self, now: float, policy: Tracked, workload: Scalable) -> None:
+    def _notice_shortage(self, now: float, policy: PolicyRecord, workload: Scalable) -> None:
         policy.obstacle = None
         if (workload.existing if workload.ready is None else workload.ready) >= workload.replicas:
             policy.short_since = None
@@ -95,7 +95,7 @@ class Observer:
             pods = self._cluster.pods.of(policy.key) or {}
             policy.obstacle = obstacle(workload, self._cluster.quotas(policy.key[0]), pods)
 
-    def _notice_overwrite(self, now: float, policy: Tracked, workload: Scalable, rival: str | None) -> None:
+    def _notice_overwrite(self, now: float, policy: PolicyRecord, workload: Scalable, rival: str | None) -> None:
         before, run = policy.workload, policy.overwrites
         if run and now >= run.forgotten_at:
             run = None
@@ -112,7 +112,7 @@ class Observer:
         if run:
             self.alarm(policy.key, run.forgotten_at)
 
-    def _pin(self, policy: Tracked) -> Pin | None:
+    def _pin(self, policy: PolicyRecord) -> Pin | None:
         text, policy.pin_problem = self._cluster.policies[policy.key].pin, None
         try:
             return None if text is None else Pin.parse(text)

@@ -7,7 +7,7 @@ Only a policy's state says that the 0 is Seawall's. Without it, a policy that is
 from collections import OrderedDict
 
 from seawall.kube.scale import Target
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 
 _REMEMBERED_SECONDS = 600.0
 
@@ -16,7 +16,7 @@ class Sleepers:
     def __init__(self) -> None:
         self._states: OrderedDict[Target, tuple[str, float]] = OrderedDict()
 
-    def leave(self, now: float, policy: Tracked) -> None:
+    def leave(self, now: float, policy: PolicyRecord) -> None:
         self.take(now, policy.target)
         if policy.state and policy.workload and policy.workload.replicas == 0:
             self._states[policy.target] = policy.state, now + _REMEMBERED_SECONDS

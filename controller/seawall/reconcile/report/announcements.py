@@ -10,25 +10,25 @@ _TOLD_ANOTHER_WAY = ("BreakerOpen", "Stalled")
 _RECOVERIES = {"Ready": "Ready", "MetricsAvailable": "MetricsRestored"}
 
 
-class News(NamedTuple):
+class Announcement(NamedTuple):
     reason: str
     message: str
     warning: bool
 
 
-def of_conditions(before: Sequence[Condition] | None, after: Sequence[Condition] | None) -> Iterator[News]:
+def of_conditions(before: Sequence[Condition] | None, after: Sequence[Condition] | None) -> Iterator[Announcement]:
     earlier = {condition.type: condition for condition in before or ()}
     for now in after or ():
         was = earlier.get(now.type)
         if now.type in _TOLD_ANOTHER_WAY or now.status == "Unknown" or (was and was.reason == now.reason):
             continue
         if now.status != _HEALTHY.get(now.type, "False"):
-            yield News(now.reason, now.message, warning=True)
+            yield Announcement(now.reason, now.message, warning=True)
         elif was and was.status == "False" and now.type in _RECOVERIES:
-            yield News(_RECOVERIES[now.type], now.message, warning=False)
+            yield Announcement(_RECOVERIES[now.type], now.message, warning=False)
 
 
-def of_policy(before: PolicyStatus, after: PolicyStatus, normal_flags: dict[str, str]) -> Iterator[News]:
+def of_policy(before: PolicyStatus, after: PolicyStatus, normal_flags: dict[str, str]) -> Iterator[Announcement]:
     yield from of_conditions(before.conditions, after.conditions)
     if after.desired_replicas is None:
         return
@@ -36,15 +36,15 @@ def of_policy(before: PolicyStatus, after: PolicyStatus, normal_flags: dict[str,
     for breaker in after.breakers or ():
         if breaker.incident != (breaker.name in in_incident):
             reason = "BreakerOpened" if breaker.incident else "BreakerRecovered"
-            yield News(reason, f"{breaker.name}: {breaker.message}", warning=breaker.incident)
+            yield Announcement(reason, f"{breaker.name}: {breaker.message}", warning=breaker.incident)
     switched = {
         name: value for name, value in (after.flags or {}).items() if value != (before.flags or {}).get(name, value)
     }
     if switched:
         degraded = not switched.items() <= normal_flags.items()
         message = ", ".join(f"{name}={value}" for name, value in switched.items())
-        yield News("FlagsDegraded" if degraded else "FlagsRestored", message, warning=degraded)
+        yield Announcement("FlagsDegraded" if degraded else "FlagsRestored", message, warning=degraded)
     if after.pin and after.pin != before.pin:
-        yield News("Pinned", f"pinned at {after.pin.replicas} until {after.pin.until}", warning=False)
+        yield Announcement("Pinned", f"pinned at {after.pin.replicas} until {after.pin.until}", warning=False)
     elif before.pin and not after.pin:
-        yield News("Unpinned", f"no longer pinned at {before.pin.replicas}", warning=False)
+        yield Announcement("Unpinned", f"no longer pinned at {before.pin.replicas}", warning=False)

@@ -12,8 +12,7 @@ from seawall.kube.kinds import BULKHEADS
 from seawall.kube.records import Invalid
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.report import announcements as news
-from seawall.reconcile.report import conditions
+from seawall.reconcile.report import announcements, conditions
 from seawall.reconcile.report.conditions import Finding, Problem
 from seawall.reconcile.report.events import Events, Subject
 from seawall.reconcile.report.statuses import Reporting, Statuses
@@ -26,9 +25,8 @@ _FIRST_REPORT_SECONDS = 2.0  # Until its members have been read, they would be r
 class Bulkheads:
     def __init__(self, cluster: Cluster, fleet: Fleet, events: Events, writer: Writer | None, clock: Clock) -> None:
         self._cluster, self._fleet, self._events, self._clock = cluster, fleet, events, clock
-        self._specs: dict[Key, BulkheadSpec] = {}
-        self._memberships: dict[Key, set[Key]] = {}
-        self._stirred: dict[Key, float] = {}
+        self._memberships, self._specs = fleet.memberships, fleet.memberships.specs
+        self._changed: dict[Key, float] = {}
         self.reports: dict[Key, tuple[BulkheadSpec, BulkheadReport]] = {}
         reporting = Reporting(BULKHEADS, BulkheadStatus, _REFRESHES_A_SECOND, self._draft, _is_news, self._announce)
         self.statuses = Statuses(reporting, cluster.bulkheads, writer)
@@ -38,7 +36,7 @@ class Bulkheads:
 
     def fellows(self, policy: Key) -> set[Key]:
         """The members of every Bulkhead that this policy is in."""
-        return {member for key in self._memberships.get(policy, ()) for member in _members(key, self._specs[key])}
+        return self._memberships.fellows(policy)
 
     def update(self, now: float, keys: Iterable[Key]) -> set[Key]:
         """Take in these Bulkheads' changes, and give the policies that they touch."""
@@ -53,40 +51,27 @@ class Bulkheads:
                 # A bad edit must not lift the quota, so the last good spec stays in force.
                 spec = before if isinstance(resource.spec, Invalid) else resource.spec
             if spec is not before:
-                self._replace(key, before, spec)
-                touched.update(_members(key, before), _members(key, spec))
-                self._stirred[key] = now + (0 if before else _FIRST_REPORT_SECONDS)
+                touched.update(self._memberships.members(key))
+                self._fleet.set_bulkhead(key, spec)
+                touched.update(self._memberships.members(key))
+                self.reports.pop(key, None)
+                self._changed[key] = now + (0 if before else _FIRST_REPORT_SECONDS)
         return touched
 
-    def stir(self, policy: Key) -> None:
+    def member_changed(self, policy: Key) -> None:
         """The policy's share may have changed."""
-        for key in self._memberships.get(policy, ()):
-            self._stirred.setdefault(key, 0.0)
+        for key in self._memberships.of(policy):
+            self._changed.setdefault(key, 0.0)
 
     def refresh(self, now: float) -> None:
-        for key in [key for key, due in self._stirred.items() if due <= now]:
-            del self._stirred[key]
+        for key in [key for key, due in self._changed.items() if due <= now]:
+            del self._changed[key]
             if spec := self._specs.get(key):
                 report = (spec, self._fleet.bulkhead_report(key))
                 if report != self.reports.get(key):
                     self.statuses.changed(key)
                 self.reports[key] = report
         self.statuses.refresh(now)
-
-    def _replace(self, key: Key, before: BulkheadSpec | None, spec: BulkheadSpec | None) -> None:
-        for member in _members(key, before):
-            self._memberships[member].remove(key)
-            if not self._memberships[member]:
-                del self._memberships[member]
-        for member in _members(key, spec):
-            self._memberships.setdefault(member, set()).add(key)
-        self.reports.pop(key, None)
-        if spec:
-            self._specs[key] = spec
-            self._fleet.set_bulkhead(key, spec)
-        else:
-            del self._specs[key]
-            self._fleet.remove_bulkhead(key)
 
     def _draft(self, key: Key, before: BulkheadStatus) -> BulkheadStatus | None:
         resource = self._cluster.bulkheads[key]
@@ -110,12 +95,8 @@ class Bulkheads:
         )
 
     def _announce(self, key: Key, before: BulkheadStatus, after: BulkheadStatus) -> None:
-        for item in news.of_conditions(before.conditions, after.conditions):
+        for item in announcements.of_conditions(before.conditions, after.conditions):
             self._events.announce(Subject("Bulkhead", *key, self._cluster.bulkheads[key].uid), item)
-
-
-def _members(key: Key, spec: BulkheadSpec | None) -> list[Key]:
-    return [(key[0], member.policy) for member in spec.members] if spec else []
 
 
 def _findings(spec: BulkheadSpec, report: BulkheadReport) -> Iterator[Finding]:

@@ -32,7 +32,7 @@ def ready(problem: Problem | None, message: str) -> Iterator[Finding]:
 
 
 def metrics_available(decision: Decision) -> Finding:
-    if blind := [str(ask.working) for ask in decision.asks if ask.blind]:
+    if blind := [str(need.why) for need in decision.signals if need.blind]:
         return Finding("MetricsAvailable", "False", "NoData", f"scale-in is blocked; {'; '.join(blind)}")
     return Finding("MetricsAvailable", "True", "AllSignalsRead", "every signal has data")
 

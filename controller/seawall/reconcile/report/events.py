@@ -12,7 +12,7 @@ from seawall.api.pin import timestamp
 from seawall.kube.client import ApiError, Client, Json
 from seawall.kube.kinds import EVENTS
 from seawall.reconcile.clock import Clock
-from seawall.reconcile.report.announcements import News
+from seawall.reconcile.report.announcements import Announcement
 from seawall.reconcile.report.conditions import MAX_MESSAGE_LENGTH
 from seawall.reconcile.writer import Priority, Writer
 from seawall.resilience.guard import CallError
@@ -40,14 +40,14 @@ class Events:
         self._waiting: OrderedDict[str, Json] = OrderedDict()
         self._refused_until: dict[str, float] = {}
 
-    def announce(self, subject: Subject, news: News, *, log_only: bool = False) -> None:
+    def announce(self, subject: Subject, announcement: Announcement, *, log_only: bool = False) -> None:
         """Log it, and record it too."""
         name = {"bulkhead" if subject.kind == "Bulkhead" else "policy": subject.name}
-        (log.warning if news.warning else log.info)(
-            news.reason, namespace=subject.namespace, **name, message=news.message
+        (log.warning if announcement.warning else log.info)(
+            announcement.reason, namespace=subject.namespace, **name, message=announcement.message
         )
         if not log_only:
-            self.record(subject, news.reason, news.message, warning=news.warning)
+            self.record(subject, announcement.reason, announcement.message, warning=announcement.warning)
 
     def record(self, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
         if not self._writer or self._clock.now() < self._refused_until.get(subject.namespace, 0):

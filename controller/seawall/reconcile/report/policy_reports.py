@@ -13,9 +13,8 @@ from seawall.reconcile.apply.flag_data import plain
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.policy_record import Tracked
-from seawall.reconcile.report import announcements as news
-from seawall.reconcile.report import policy_status
+from seawall.reconcile.policy_record import PolicyRecord
+from seawall.reconcile.report import announcements, policy_status
 from seawall.reconcile.report.conditions import Problem
 from seawall.reconcile.report.events import Events, Subject
 from seawall.reconcile.report.statuses import Reporting, Statuses
@@ -29,7 +28,7 @@ _FIRST_READING_SECONDS = 30.0  # A large fleet whose queries do not merge takes 
 
 class PolicyReports:
     def __init__(
-        self, policies: Mapping[Key, Tracked], cluster: Cluster, fleet: Fleet, flags: Flags, events: Events,
+        self, policies: Mapping[Key, PolicyRecord], cluster: Cluster, fleet: Fleet, flags: Flags, events: Events,
         writer: Writer | None, clock: Clock,
     ) -> None:  # fmt: skip
         self._policies, self._cluster, self._fleet = policies, cluster, fleet
@@ -40,7 +39,7 @@ class PolicyReports:
         )
         self.statuses = Statuses(reporting, cluster.policies, writer)
 
-    def decided(self, policy: Tracked, decision: Decision, before: Decision | None) -> None:
+    def decided(self, policy: PolicyRecord, decision: Decision, before: Decision | None) -> None:
         gist = policy_status.gist(policy, decision)
         if gist != policy.gist or not before:
             policy.gist = gist
@@ -90,5 +89,5 @@ class PolicyReports:
         policy.unreported = ()
         normal = {name: plain(value) for name, value in policy.spec.normal_flags.items()} if policy.spec else {}
         observing = policy.spec is not None and not policy.active
-        for item in news.of_policy(before, after, normal):
+        for item in announcements.of_policy(before, after, normal):
             self._events.announce(Subject("ScalingPolicy", *key, policy.uid), item, log_only=observing)

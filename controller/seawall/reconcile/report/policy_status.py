@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from seawall.api.pin import timestamp
 from seawall.api.status import BreakerStatus, NextScaleIn, PinStatus, PolicyStatus, SignalStatus
 from seawall.decision import outcome
-from seawall.decision.outcome import DEMANDS, Ask, Decision
+from seawall.decision.outcome import DEMANDS, Decision, SignalNeed
 from seawall.reconcile.apply.flag_data import plain
 from seawall.reconcile.apply.replicas import RECENT_CHANGES
-from seawall.reconcile.policy_record import Tracked
+from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.report import conditions
 from seawall.reconcile.report.conditions import Finding, Problem
 
@@ -28,14 +28,14 @@ class Context:
     rights_missing: list[str]
 
 
-def gist(policy: Tracked, decision: Decision) -> tuple[object, ...]:
+def gist(policy: PolicyRecord, decision: Decision) -> tuple[object, ...]:
     """Differs from the last decision's whenever the status may have news. It runs for every decision."""
     return (
         decision.replicas,
         decision.limited and decision.cause,
         decision.flags,
         policy.state,
-        [ask.blind for ask in decision.asks],
+        [need.blind for need in decision.signals],
         [(breaker.state, breaker.incident, breaker.warning) for breaker in decision.breakers],
     )
 
@@ -51,7 +51,7 @@ def is_news(before: PolicyStatus, after: PolicyStatus) -> bool:
     return facts(before) != facts(after) or conditions.have_news(before.conditions, after.conditions)
 
 
-def draft(policy: Tracked, context: Context, before: PolicyStatus) -> PolicyStatus:
+def draft(policy: PolicyRecord, context: Context, before: PolicyStatus) -> PolicyStatus:
     findings = [*_findings(policy), *_warnings(policy, context)]
     status = PolicyStatus(
         observed_generation=policy.generation,
@@ -72,7 +72,7 @@ def draft(policy: Tracked, context: Context, before: PolicyStatus) -> PolicyStat
         "reason": _reason(policy, decision),
         "limit": limit,
         "next_scale_in": _next_scale_in(context),
-        "signals": [_signal(ask) for ask in decision.asks],
+        "signals": [_signal(need) for need in decision.signals],
         "breakers": [
             BreakerStatus(name=b.name, state=b.state.value, incident=b.incident, message=str(b.detail))
             for b in decision.breakers
@@ -85,14 +85,14 @@ def draft(policy: Tracked, context: Context, before: PolicyStatus) -> PolicyStat
     return status.model_copy(update=decided)
 
 
-def configuration_problem(policy: Tracked) -> Problem | None:
+def configuration_problem(policy: PolicyRecord) -> Problem | None:
     """Why the policy is not Ready."""
     if policy.active and policy.observation and (rival := policy.observation.rival):
         return Problem("StandingDown", f"{rival} already scales {policy.target}; delete it and Seawall takes over")
     return policy.problem or policy.write_problem
 
 
-def _findings(policy: Tracked) -> Iterator[Finding]:
+def _findings(policy: PolicyRecord) -> Iterator[Finding]:
     doing = "scaling" if policy.active else "observing"
     yield from conditions.ready(configuration_problem(policy), f"{doing} {policy.target}")
     if policy.problem:
@@ -103,7 +103,7 @@ def _findings(policy: Tracked) -> Iterator[Finding]:
         yield conditions.breaker_open(policy.decision)
 
 
-def _warnings(policy: Tracked, context: Context) -> Iterator[Finding]:
+def _warnings(policy: PolicyRecord, context: Context) -> Iterator[Finding]:
     if context.flags_problem:
         yield Finding("FlagsBlocked", "True", *context.flags_problem)
     if policy.pin_problem:
@@ -118,7 +118,7 @@ def _warnings(policy: Tracked, context: Context) -> Iterator[Finding]:
         yield Finding("ReplicasOverwritten", "True", "ReplicasOverwritten", message)
 
 
-def _reason(policy: Tracked, decision: Decision) -> str:
+def _reason(policy: PolicyRecord, decision: Decision) -> str:
     parts = [decision.reason, *(problem.message for problem in (policy.obstacle, policy.write_problem) if problem)]
     return ("" if policy.active else "only observing: ") + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
 
@@ -130,8 +130,8 @@ def _next_scale_in(context: Context) -> NextScaleIn | None:
     return NextScaleIn(time=timestamp(due.time + context.wall_offset), replicas=due.replicas)
 
 
-def _signal(ask: Ask) -> SignalStatus:
+def _signal(need: SignalNeed) -> SignalStatus:
     # More digits would only make a steady rate look changed.
-    value = None if ask.value is None else float(f"{ask.value:.6g}")
-    message = str(ask.working)[: conditions.MAX_MESSAGE_LENGTH]
-    return SignalStatus(name=ask.name, value=value, replicas=ask.replicas, message=message)
+    value = None if need.value is None else float(f"{need.value:.6g}")
+    message = str(need.why)[: conditions.MAX_MESSAGE_LENGTH]
+    return SignalStatus(name=need.name, value=value, replicas=need.replicas, message=message)

@@ -80,4 +80,17 @@ def _targets(signal: Signal, queue_utilisation: float | None) -> tuple[float, fl
 
 
 def change(current: int, replicas: int, why: Phrase) -> Decision:
-    return Decision(current, replicas, Cause.DEMAND, why, True, replicas, (), (), {}, False, inf)
+    return Decision(
+        current=current,
+        replicas=replicas,
+        cause=Cause.DEMAND,
+        why=why,
+        acts=True,
+        need=replicas,
+        serving=replicas,
+        signals=(),
+        breakers=(),
+        flags={},
+        degraded=False,
+        wake=inf,
+    )

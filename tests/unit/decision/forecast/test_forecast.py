@@ -5,12 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seawall.decision.forecast.history import History
-from seawall.decision.forecast.rules import FOR_REQUESTS, Forecast
+from seawall.decision.forecast.rules import Forecast
 from seawall.decision.forecast.week import Week
 from seawall.decision.outcome import Cause
+from seawall.decision.signals.capacity import Capacity
 from tests.unit.decision.timeline import START, Timeline, breaker, spec
 
 DAY = 1440
+SIGNAL = spec().signals[0]
 
 
 def hourly(minute):
@@ -19,11 +21,11 @@ def hourly(minute):
 
 def forecasts(load, minutes, *, lead=90):
     """By minute, the replicas that the forecast has asked for by its middle."""
-    forecast, asked = Forecast("http", 10, FOR_REQUESTS), {}
+    forecast, asked = Forecast(SIGNAL, Capacity(SIGNAL)), {}
     for minute in range(minutes):
         forecast.see(START + minute * 60 + 30, load(minute), lead)
         if choice := forecast.ahead or forecast.kept:
-            asked[minute] = choice[0]
+            asked[minute] = choice.replicas
     return asked
 
 

@@ -128,4 +128,4 @@ def test_a_backlog_that_stands_still_is_not_taken_for_arrivals_but_a_larger_one_
 def test_an_arrival_rate_with_no_data_makes_the_signal_blind_while_its_depth_still_adds():
     t = Timeline(spec(MEASURED), 2, jobs=12_000)
     assert t.run() == 12
-    assert t.decision.asks[0].blind
+    assert t.decision.signals[0].blind

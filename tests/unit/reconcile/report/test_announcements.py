@@ -1,6 +1,5 @@
 from seawall.api.status import PolicyStatus
-from seawall.reconcile.report import announcements as news
-from seawall.reconcile.report import conditions, policy_status
+from seawall.reconcile.report import announcements, conditions, policy_status
 from seawall.reconcile.report.conditions import Finding
 
 READY, BROKEN = Finding("Ready", "True", "Configured"), Finding("Ready", "False", "TargetNotFound", "no such thing")
@@ -12,7 +11,7 @@ def status(*findings, **fields):
 
 
 def told(before, after):
-    return [(item.reason, item.warning) for item in news.of_policy(before, after, {"payments": "true"})]
+    return [(item.reason, item.warning) for item in announcements.of_policy(before, after, {"payments": "true"})]
 
 
 def test_a_condition_keeps_its_time_until_its_status_changes():

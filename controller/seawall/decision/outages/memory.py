@@ -1,0 +1,23 @@
+"""What a restart must not forget of an incident. It is part of `status.state`."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class IncidentMemory(BaseModel):
+    """A breaker whose incident is under way, or was given up on."""
+
+    active: bool = False
+    trials: int = 0
+    passed_trial: bool = False
+    given_up: Literal["unknown", "halfOpen"] | None = None
+
+
+class OutageMemory(BaseModel):
+    incidents: dict[str, IncidentMemory] = {}
+    baseline: int | None = None
+    """The count from before the incident."""
+    run_up: int | None = None
+    """The count without what connections or a queue have added in the last two minutes."""
+    recovering: bool = False
