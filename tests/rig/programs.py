@@ -20,6 +20,7 @@ PACKAGES = {
     "kubectl": "kubernetes-client==1.34.3",
     "prometheus": "prometheus==2.34.0",
     "rabbitmq-server": "rabbitmq-server==4.2.5",
+    "redis-server": "redis-server==8.8.0",
 }
 
 
