@@ -1,8 +1,19 @@
 """A queue's arrivals, inferred from its depth alone. They are in replicas' worth of work."""
 
+BELIEVED_RISE = 2
+"""One jump may be a batch that was dumped, not a rate. A sample counts for at most this many times the one before."""
 _MOST_PATIENCE = 4.0
+"""Scale-in windows between tries at fewer replicas. Longer would leave a queue that fell quiet too large too long."""
 _HEADROOM = 1.1
 """For arrivals that have proved to vary. A rise shows only as a backlog, by when messages are already waiting."""
+_SAME_REPLICAS, _SAME_SHARE = 0.5, 0.02
+"""Two measurements within half a replica, or this share, of each other show steady arrivals."""
+_FIRST_STEP = 1 / 40
+"""The share by which the estimate is first lowered, so that a wrong guess makes only a small backlog."""
+_DOUBLINGS_PER_WINDOW, _SAMPLES_PER_DOUBLING = 3, 3
+"""The steps grow slowly enough that a backlog shows, and stops them, before they have gone far."""
+_MOST_DOUBLINGS = 30.0
+"""More than any count needs. It keeps the power from overflowing."""
 
 
 class InferredArrivals:
@@ -29,16 +40,15 @@ class InferredArrivals:
     @property
     def basis(self) -> str:
         if self._lowered_by:
-            return "a guess, which is lowered until a backlog shows"
-        return "inferred, plus 10% as they vary" if self._varies else "inferred"
+            return "a guess, lowered step by step while the queue stays empty"
+        return "estimated from the depth, plus 10% because they vary" if self._varies else "estimated from the depth"
 
     def see_backlog(self, *, busy: float, growth: float) -> None:
         sample = max(0.0, busy + growth)
         if self._empty_since is not None:
-            self._varies = abs(sample - (self.measured or 0.0)) > max(0.5, 0.02 * sample)
+            self._varies = abs(sample - (self.measured or 0.0)) > max(_SAME_REPLICAS, _SAME_SHARE * sample)
             self._patience = 1.0 if self._varies else min(2 * self._patience or 1.0, _MOST_PATIENCE)
-        # One jump may be a batch that was dumped, not a rate. It is believed once the next sample bears it out.
-        self.measured = min(sample, 2 * max(self._last_sample, busy))
+        self.measured = min(sample, BELIEVED_RISE * max(self._last_sample, busy))
         self._last_sample, self._empty_since, self._lowered_by = sample, None, 0.0
 
     def see_empty(self, now: float, *, ready: int, window: float, period: float) -> None:
@@ -46,6 +56,7 @@ class InferredArrivals:
             self._empty_since, self._last_sample = now, 0.0
         if self.measured is None:
             self.measured = ready
-        # The steps grow slowly enough that a backlog shows, and stops them, before they have gone far.
-        doublings = (now - self._empty_since - self._patience * window) / max(window / 3, 3 * period)
-        self._lowered_by = 0.0 if doublings < 0 else max(1.0, self.measured / 40) * 2 ** min(doublings, 30.0)
+        doubles_every = max(window / _DOUBLINGS_PER_WINDOW, _SAMPLES_PER_DOUBLING * period)
+        doublings = (now - self._empty_since - self._patience * window) / doubles_every
+        first_step = max(1.0, _FIRST_STEP * self.measured)
+        self._lowered_by = 0.0 if doublings < 0 else first_step * 2 ** min(doublings, _MOST_DOUBLINGS)

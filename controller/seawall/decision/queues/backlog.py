@@ -9,8 +9,16 @@ _SHORTEST_SPAN = 5.0
 """Brokers refresh their statistics about this often, so growth over a shorter time is noise."""
 _NOISY_SPAN = 40.0
 """A change no larger than the resting depth may be noise too, until it has been measured over this long."""
+_JITTER = 0.5
+"""Seconds by which an answer may come early."""
+_UNCHANGED_SPANS = 1.5
+"""The same depth again may be the same scrape again, until the next one is well overdue."""
 _RESTING_SAMPLES = 41
+"""The usual depth is the median of this many samples: about 10 minutes, which outlasts most real backlogs."""
+_RESTING_SWING = 3
+"""Uncommitted offsets rise and fall with each commit, up to about this many times their usual depth."""
 _MOST_RESTING_SECONDS = 10.0
+"""More than this much of the ready replicas' work is a backlog, however long it has been there."""
 
 
 class Backlog:
@@ -46,7 +54,7 @@ class Backlog:
         if self._last:
             elapsed, change = now - self._last[0], depth - self._last[1]
             span = max(reading.period, _SHORTEST_SPAN)
-            if elapsed < (_SHORTEST_SPAN - 0.5 if change else span if depth == 0 else 1.5 * span):
+            if elapsed < (_SHORTEST_SPAN - _JITTER if change else span if depth == 0 else _UNCHANGED_SPANS * span):
                 return False
             if 0 < abs(change) <= self.resting and elapsed < _NOISY_SPAN:
                 return False
@@ -55,5 +63,5 @@ class Backlog:
         self._last, self._ready_since, self._ready_seconds = (now, depth), now, 0.0
         self._depths.append(depth)
         usual = sorted(self._depths)[(len(self._depths) - 1) // 2]
-        self.resting = min(3 * usual, ready * max(1.0, self._capacity.target * _MOST_RESTING_SECONDS))
+        self.resting = min(_RESTING_SWING * usual, ready * max(1.0, self._capacity.target * _MOST_RESTING_SECONDS))
         return True

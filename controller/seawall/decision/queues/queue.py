@@ -4,7 +4,7 @@ from seawall.api.signals import Signal
 from seawall.decision.inputs import Reading, SignalReading, Situation, Workload
 from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase, Span
-from seawall.decision.queues.arrivals import InferredArrivals
+from seawall.decision.queues.arrivals import BELIEVED_RISE, InferredArrivals
 from seawall.decision.queues.backlog import Backlog
 from seawall.decision.queues.stall import Stall
 from seawall.decision.signals.capacity import Capacity
@@ -12,6 +12,8 @@ from seawall.decision.signals.evidence import Evidence
 from seawall.decision.signals.sizing import replicas_for
 
 _FORMULA = "{}: ({} arrivals/s{} + {} messages{} / {}) / {} per replica = {}"
+_DRAINING = 0.1
+"""A backlog that shrinks by this share of the replicas' work is really draining, and not just noisy."""
 
 
 class Queue:
@@ -58,7 +60,7 @@ class Queue:
             return
         self._foresee(now, min(earlier_growth, backlog.growth), startup)
         growth, empty = backlog.growth / self._capacity.target, depth <= backlog.resting
-        if empty or growth < -0.1 * max(1.0, backlog.serving):
+        if empty or growth < -_DRAINING * max(1.0, backlog.serving):
             stall.clear()
         if empty:
             self._inferred.see_empty(now, ready=ready, window=self._window, period=reading.period)
@@ -66,10 +68,10 @@ class Queue:
         if backlog.measured:
             arriving = None if arrivals is None else arrivals / self._capacity.target
             # The end of a dumped batch must not pass for replicas slowing the growth.
-            lasting = min(growth, max(2 * earlier_growth / self._capacity.target, backlog.serving))
+            lasting = min(growth, max(BELIEVED_RISE * earlier_growth / self._capacity.target, backlog.serving))
             judged = lasting if arrivals is None else growth
             stall.see(now, serving=backlog.serving, growth=judged, arrivals=arriving, count=workload.replicas)
-        busy = backlog.serving if stall.useful is None else min(backlog.serving, stall.useful)
+        busy = min(backlog.serving, stall.useful) if stall.stalled else backlog.serving
         self._inferred.see_backlog(busy=busy, growth=growth)
 
     def _size(self, depth: float, measured_arrivals: float | None) -> Choice:
@@ -83,11 +85,11 @@ class Queue:
         allowed = replicas
         if stall.ceiling is not None:
             allowed = min(replicas, max(stall.ceiling, replicas_for(measured_arrivals or 0.0, throughput)))
-        if stall.useful is not None:
-            template = "{}; but more ready replicas did not slow the backlog, so consumers look stalled and {} will do"
+        if stall.stalled:
+            template = "{}; limited to {}: the consumers look stalled, because more of them did not slow the backlog"
             return Choice(allowed, Cause.STALLED, Phrase(template, working, allowed))
         if allowed < replicas:
-            template = "{}; consumers looked stalled, so {} are tried first to see whether they help"
+            template = "{}; limited to {} for now: the consumers were stalled, so replicas are added in steps"
             return Choice(allowed, Cause.STALLED, Phrase(template, working, allowed))
         return Choice(replicas, Cause.DEMAND, working)
 

@@ -30,6 +30,14 @@ def test_sizes_for_arrivals_plus_draining_the_backlog():
     assert t.decision.reason == "jobs: (200 arrivals/s + 6000 messages / 2m) / 10 per replica = 25"
 
 
+def test_sizes_for_the_messages_that_pile_up_while_new_pods_start():
+    broker = Broker(MEASURED, 2, startup=60)
+    broker.run(20, 20)
+    count = broker.run(20, 620)[-1]
+    assert "more during start-up" in broker.t.decision.reason
+    assert count >= (620 + broker.depth / 120) / 10 + 5
+
+
 def test_a_target_for_depth_is_taken_literally():
     assert Timeline(spec({"name": "jobs", "queueDepth": {"query": "q", "targetPerReplica": 5}}), 2, jobs=51).run() == 11
 
