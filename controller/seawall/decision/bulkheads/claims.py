@@ -53,18 +53,27 @@ def _claim(
         # Between an edit and its next observation, a policy keeps what it had.
         if policy and policy.decision:
             reserved = max(policy.decision.current, policy.decision.replicas)
-        return None if reserved is None else Claim(member, reserved, reserved, reserved, reserved, reserved)
+        return None if reserved is None else Claim.fixed(member, count=reserved, pods=reserved)
     workload, last = policy.observation.workload, policy.decision
     count, pods = workload.replicas, workload.pods
     if proposal is None or proposal.cause in (Cause.PARKED, Cause.PAUSED) or not (proposal.acts or pretend):
-        return Claim(member, count, count, count, count, pods)
+        return Claim.fixed(member, count=count, pods=pods)
     floor = policy.spec.min_replicas
     before = None if policy.before_incident is None else min(proposal.current, policy.before_incident)
     if pretend:
         # Nobody will make room for an observer, so it is shown its share as if all room were free.
-        return Claim(member, floor, proposal.replicas, floor, floor, floor, before)
-    granted = max(count, last.replicas) if last and last.acts and last.current == count else count
-    return Claim(member, floor, proposal.replicas, count, granted, pods, before)
+        count = granted = pods = floor
+    else:
+        granted = max(count, last.replicas) if last and last.acts and last.current == count else count
+    return Claim(
+        member=member,
+        floor=floor,
+        want=proposal.replicas,
+        count=count,
+        granted=granted,
+        pods=pods,
+        before_incident=before,
+    )
 
 
 def _limits(bulkheads: Mapping[Key, BulkheadSpec], claims: Claims) -> dict[Key, tuple[int, Phrase]]:
@@ -117,6 +126,6 @@ def _report(
     for (_, policy), claim in claims.items():
         holds = claim.cost * claim.count
         own = max(claim.member.guaranteed, claim.cost * floors.get(policy, 0))
-        shares.append(Share(policy, claim.cost * claim.want, holds, max(0.0, holds - own)))
+        shares.append(Share(policy=policy, wants=claim.cost * claim.want, holds=holds, borrowed=max(0.0, holds - own)))
     missing = tuple(member.policy for key, member in spec.member_keys(bulkhead).items() if key not in claims)
     return BulkheadReport(tuple(shares), missing, spec.floors_problem(floors))

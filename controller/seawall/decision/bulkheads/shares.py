@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 from math import floor
+from typing import NamedTuple, Self
 
 from seawall.api.bulkhead import ROUNDING, Member
 
+_ENDLESS = 1e12
+"""More replicas than any workload has. It keeps a quotient finite."""
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Claim:
     """A member's needs, in replicas."""
 
@@ -23,6 +27,11 @@ class Claim:
     """Surging and terminating pods included."""
     before_incident: int | None = None
 
+    @classmethod
+    def fixed(cls, member: Member, *, count: int, pods: int) -> Self:
+        """The claim of a member that Seawall cannot scale."""
+        return cls(member=member, floor=count, want=count, count=count, granted=count, pods=pods)
+
     @property
     def cost(self) -> float:
         return self.member.cost_per_replica
@@ -36,8 +45,18 @@ class Claim:
         return max(self.granted, self.pods)
 
 
+class _Turn(NamedTuple):
+    """A member's place in the queue for one more replica. The lowest is served first."""
+
+    share: float
+    """What it would then have had of this tier, for its weight."""
+    is_new: bool
+    """A tie goes to whoever has the replica already."""
+    member: int
+
+
 def _fit(room: float, cost: float) -> int:
-    return floor(max(-1e12, min(1e12, (room + ROUNDING) / cost)))
+    return floor(max(-_ENDLESS, min(_ENDLESS, (room + ROUNDING) / cost)))
 
 
 def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
@@ -73,19 +92,15 @@ def _fill(capacity: float, claims: Sequence[Claim], counts: list[int], limits: S
             break
         hungry = unsated
 
-    def turn(index: int) -> tuple[float, bool, int]:
-        # A tie goes to whoever has the replica already.
+    def turn(index: int) -> _Turn:
         claim = claims[index]
-        return (
-            (counts[index] + 1 - start[index]) * claim.cost / claim.member.weight,
-            counts[index] >= claim.count,
-            index,
-        )
+        share = (counts[index] + 1 - start[index]) * claim.cost / claim.member.weight
+        return _Turn(share=share, is_new=counts[index] >= claim.count, member=index)
 
     queue = [turn(index) for index in hungry]
     heapify(queue)
     while queue:
-        index = heappop(queue)[2]
+        index = heappop(queue).member
         if _fit(room, claims[index].cost) > 0:
             counts[index] += 1
             room -= claims[index].cost

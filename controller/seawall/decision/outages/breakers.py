@@ -6,7 +6,7 @@ from math import inf
 from seawall.api.breakers import FlagValue
 from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import BreakerReading
-from seawall.decision.outages.incident import Incident
+from seawall.decision.outages.incident import Incident, IncidentState
 from seawall.decision.outages.memory import IncidentMemory
 from seawall.decision.outcome import BreakerReport, OpenQuota
 
@@ -51,10 +51,11 @@ class Breakers:
 
     def _flag_values(self, active: Sequence[Incident]) -> Mapping[str, FlagValue]:
         # A trial lifts a shared flag too. Otherwise two open breakers would keep each other from ever seeing a call.
-        on_trial = {name for incident in active if incident.on_trial for name in incident.breaker.when_open.flags}
+        trials = [incident for incident in active if incident.state is IncidentState.ON_TRIAL]
+        on_trial = {name for incident in trials for name in incident.breaker.when_open.flags}
         flags = dict(self.normal_flags)
         for incident in reversed(active):
-            if incident.degrades:
+            if incident.state is IncidentState.DEGRADED:
                 flags |= {
                     name: flag.degraded
                     for name, flag in incident.breaker.when_open.flags.items()

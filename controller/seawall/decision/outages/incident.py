@@ -1,7 +1,7 @@
 """One breaker's incident: from its opening, through half-open and trials of its flags, to recovery."""
 
+from enum import Enum, auto
 from math import inf
-from typing import Literal
 
 from seawall.api.breakers import Breaker
 from seawall.decision.circuit import CLOSED, HALF_OPEN, OPEN, UNKNOWN
@@ -12,11 +12,52 @@ from seawall.decision.outcome import BreakerReport
 from seawall.decision.phrase import Phrase, Span
 
 _GIVE_UP_AFTER = 600.0
+"""A lost metric, or a breaker that rests in half-open, must not keep an app degraded for ever."""
 _LONGEST_TRIAL_WAIT = 900.0
+"""The wait between trials doubles up to this, which bounds how late a recovery is noticed."""
+_MOST_DOUBLINGS = 10
+"""Enough to reach the longest wait. It keeps the power small in an incident of any length."""
+
+
+class IncidentState(Enum):
+    """Where a breaker's incident stands.
+
+    NONE                  -> DEGRADED           the breaker opens or is half-open
+    DEGRADED              -> ON_TRIAL           no calls were seen for `trialAfter`
+    ON_TRIAL              -> TRIAL_PASSED       the breaker closes
+    ON_TRIAL              -> DEGRADED           it opens again, or `trialFor` is over
+    TRIAL_PASSED          -> DEGRADED           it opens again
+    any of those three    -> NONE               it has been closed for `recoverAfter`
+    any of those three    -> GAVE_UP_UNKNOWN    its state has been unknown for 10 minutes
+    any of those three    -> GAVE_UP_HALF_OPEN  it has been half-open with no calls for 10 minutes
+    GAVE_UP_UNKNOWN       -> NONE               it has a state again
+    GAVE_UP_HALF_OPEN     -> NONE               it opens or closes
+    """
+
+    NONE = auto()
+    DEGRADED = auto()
+    ON_TRIAL = auto()
+    """The flags are normal for a short time, so that the app makes calls."""
+    TRIAL_PASSED = auto()
+    """The flags stay normal. To degrade them again until the recovery would only flap."""
+    GAVE_UP_UNKNOWN = auto()
+    GAVE_UP_HALF_OPEN = auto()
+
+
+_ACTIVE = (IncidentState.DEGRADED, IncidentState.ON_TRIAL, IncidentState.TRIAL_PASSED)
+_NO_RECOVERY = "so Seawall ended the incident without seeing a recovery"
 _WARNINGS = {
-    "unknown": "its state was unknown for 10m, so the incident was ended without a recovery being seen",
-    "halfOpen": "it was half-open with no calls for 10m, so the incident was ended without a recovery being seen",
+    IncidentState.GAVE_UP_UNKNOWN: f"its state was unknown for 10m, {_NO_RECOVERY}",
+    IncidentState.GAVE_UP_HALF_OPEN: f"it was half-open with no calls for 10m, {_NO_RECOVERY}",
 }
+
+
+def _remembered(memory: IncidentMemory) -> IncidentState:
+    if memory.active:
+        return IncidentState.TRIAL_PASSED if memory.passed_trial else IncidentState.DEGRADED
+    if memory.given_up:
+        return IncidentState.GAVE_UP_UNKNOWN if memory.given_up == "unknown" else IncidentState.GAVE_UP_HALF_OPEN
+    return IncidentState.NONE
 
 
 class Incident:
@@ -25,37 +66,33 @@ class Incident:
     def __init__(self, breaker: Breaker, memory: IncidentMemory | None) -> None:
         memory = memory or IncidentMemory()
         self.breaker = breaker
-        self.active = memory.active
+        self.state = _remembered(memory)
         self.wake = -inf
         self._judge = RatioCircuit(breaker.failure_ratio) if breaker.failure_ratio else PodVotes(breaker.open_pod_share)
         self._reading: BreakerReading | None = None
         self._verdict = no_verdict("not read yet")
-        self._given_up: Literal["unknown", "halfOpen"] | None = memory.given_up
         self._doubt_since: float | None = None
         self._closed_since: float | None = None
         self._closed_for = 0.0
         self._trials = memory.trials
-        self._passed_trial = memory.passed_trial
-        self._trial_until: float | None = None
+        self._trial_until = inf
         self._quiet_since: float | None = None
         self.report = self._report()
 
     @property
-    def on_trial(self) -> bool:
-        return self._trial_until is not None
-
-    @property
-    def degrades(self) -> bool:
-        """After a trial that closed the breaker, degrading again until the recovery would only flap."""
-        return self.active and not self._passed_trial
+    def active(self) -> bool:
+        return self.state in _ACTIVE
 
     @property
     def memory(self) -> IncidentMemory | None:
-        if not self.active and self._given_up is None:
-            return None
-        return IncidentMemory(
-            active=self.active, trials=self._trials, passed_trial=self._passed_trial, given_up=self._given_up
-        )
+        match self.state:
+            case IncidentState.NONE:
+                return None
+            case IncidentState.GAVE_UP_UNKNOWN:
+                return IncidentMemory(given_up="unknown")
+            case IncidentState.GAVE_UP_HALF_OPEN:
+                return IncidentMemory(given_up="halfOpen")
+        return IncidentMemory(active=True, trials=self._trials, passed_trial=self.state is IncidentState.TRIAL_PASSED)
 
     def see(self, now: float, reading: BreakerReading) -> None:
         if reading is self._reading and now < self.wake:
@@ -66,15 +103,11 @@ class Incident:
         elif reading is not self._reading or now >= before.wake:
             self._verdict = self._judge.judge(now, reading, incident=self.active)
         self._reading = reading
-        state = self._verdict.state
         self.wake = min(self._verdict.wake, reading.fresh_until if now < reading.fresh_until else inf)
-        # A breaker that rests in half-open must not start the incident that was just given up on.
-        if state in (OPEN, CLOSED) or (state is HALF_OPEN and self._given_up == "unknown"):
-            self._given_up = None
-        self.active = self.active or (state in TRIPPED and self._given_up is None)
+        self._begin_if_tripped()
         if self.active:
             if self.breaker.when_open.flags:
-                self._run_trials(now, reopened=state is OPEN and before.state is HALF_OPEN)
+                self._run_trials(now, reopened=self._verdict.state is OPEN and before.state is HALF_OPEN)
             ends = min(self._recovers_at(now), self._gives_up_at(now))
             if now >= ends:
                 self._end()
@@ -82,14 +115,24 @@ class Incident:
                 self.wake = min(self.wake, ends)
         self.report = self._report()
 
+    def _begin_if_tripped(self) -> None:
+        breaker = self._verdict.state
+        if self.state is IncidentState.GAVE_UP_HALF_OPEN and breaker is HALF_OPEN:
+            # A breaker that rests in half-open must not start the incident that was just given up on.
+            return
+        if breaker in TRIPPED and self.state is not IncidentState.ON_TRIAL:
+            self.state = IncidentState.DEGRADED
+        elif breaker is CLOSED and not self.active:
+            self.state = IncidentState.NONE
+
     def _recovers_at(self, now: float) -> float:
         """Closed time adds up across a gap, or a dropped query now and then would put recovery off for ever."""
-        state = self._verdict.state
-        if state is CLOSED:
+        breaker = self._verdict.state
+        if breaker is CLOSED:
             if self._closed_since is None:
                 self._closed_since = now - self._closed_for
             return self._closed_since + self.breaker.recover_after
-        if state in TRIPPED:
+        if breaker in TRIPPED:
             self._closed_for = 0.0
         elif self._closed_since is not None:
             self._closed_for = now - self._closed_since
@@ -97,8 +140,7 @@ class Incident:
         return inf
 
     def _gives_up_at(self, now: float) -> float:
-        state, _, calling, _ = self._verdict
-        if state in (OPEN, CLOSED) or calling:
+        if self._verdict.state in (OPEN, CLOSED) or self._verdict.calling:
             self._doubt_since = None
             return inf
         if self._doubt_since is None:
@@ -107,35 +149,43 @@ class Incident:
 
     def _run_trials(self, now: float, *, reopened: bool) -> None:
         """Most breakers leave open only when a call arrives, and a degraded app may make none."""
-        state, _, calling, _ = self._verdict
-        rule = self.breaker.when_open
-        if state in TRIPPED:
-            self._passed_trial = False
-        if self._trial_until is not None and (state is CLOSED or reopened or now >= self._trial_until):
-            self._passed_trial, self._trial_until, self._quiet_since = state is CLOSED, None, now
-        if self._quiet_since is None or calling or state is CLOSED:
+        breaker, rule = self._verdict.state, self.breaker.when_open
+        if self.state is IncidentState.ON_TRIAL and (breaker is CLOSED or reopened or now >= self._trial_until):
+            self.state = IncidentState.TRIAL_PASSED if breaker is CLOSED else IncidentState.DEGRADED
             self._quiet_since = now
-        due = self._quiet_since + min(
-            rule.trial_after * 2 ** min(self._trials, 10), max(rule.trial_after, _LONGEST_TRIAL_WAIT)
-        )
-        if self._trial_until is None and state in TRIPPED and now >= due:
-            self._trial_until = now + rule.trial_for
-            self._trials += 1
-        if self._trial_until is not None or state in TRIPPED:
-            self.wake = min(self.wake, self._trial_until or due)
+        if self._quiet_since is None or self._verdict.calling or breaker is CLOSED:
+            self._quiet_since = now
+        wait = rule.trial_after * 2 ** min(self._trials, _MOST_DOUBLINGS)
+        due = self._quiet_since + min(wait, max(rule.trial_after, _LONGEST_TRIAL_WAIT))
+        if self.state is IncidentState.DEGRADED and breaker in TRIPPED:
+            if now >= due:
+                self.state, self._trial_until = IncidentState.ON_TRIAL, now + rule.trial_for
+                self._trials += 1
+            else:
+                self.wake = min(self.wake, due)
+        if self.state is IncidentState.ON_TRIAL:
+            self.wake = min(self.wake, self._trial_until)
 
     def _end(self) -> None:
-        state = self._verdict.state
-        self._given_up = None if state is CLOSED else "unknown" if state is UNKNOWN else "halfOpen"
-        self.active = self._passed_trial = False
-        self._doubt_since = self._closed_since = self._trial_until = self._quiet_since = None
+        breaker = self._verdict.state
+        if breaker is CLOSED:
+            self.state = IncidentState.NONE
+        else:
+            self.state = IncidentState.GAVE_UP_UNKNOWN if breaker is UNKNOWN else IncidentState.GAVE_UP_HALF_OPEN
+        self._doubt_since = self._closed_since = self._quiet_since = None
         self._closed_for, self._trials = 0.0, 0
 
     def _report(self) -> BreakerReport:
-        state, detail, _, _ = self._verdict
-        if self.on_trial:
+        breaker, detail = self._verdict.state, self._verdict.detail
+        if self.state is IncidentState.ON_TRIAL:
             detail = Phrase("{}; its flags are normal for a trial, since no calls were being made", detail)
-        elif self.active and state is CLOSED:
+        elif self.active and breaker is CLOSED:
             detail = Phrase("{}; recovered once closed for {}", detail, Span(self.breaker.recover_after))
-        warning = _WARNINGS[self._given_up] if self._given_up else None
-        return BreakerReport(self.breaker.name, state, self.active, detail, self.on_trial, warning)
+        return BreakerReport(
+            name=self.breaker.name,
+            state=breaker,
+            incident=self.active,
+            detail=detail,
+            on_trial=self.state is IncidentState.ON_TRIAL,
+            warning=_WARNINGS.get(self.state),
+        )

@@ -9,7 +9,7 @@ from seawall.decision.count import Change
 from seawall.decision.inputs import Observation
 from seawall.decision.outages.breakers import Breakers
 from seawall.decision.outages.memory import OutageMemory
-from seawall.decision.outages.recovery import Outage
+from seawall.decision.outages.recovery import Outage, OutageState
 from seawall.decision.outcome import BreakerReport, Choice, OpenQuota
 from seawall.decision.signals.combined import NEVER_SEEN, Signals
 
@@ -40,7 +40,7 @@ class OutageRule:
             "incidents": self._breakers.memory,
             "baseline": self._outage.baseline,
             "run_up": self._outage.run_up.without_pressure,
-            "recovering": self._outage.recovering,
+            "recovering": self._outage.state is OutageState.RECOVERING,
         }
 
     def count_changed(self, now: float, change: Change, *, before: int, count: int) -> None:
@@ -68,7 +68,7 @@ class OutageRule:
         outage, breaker = self._outage, self._breakers.open
         outage.run_up.follow(now, traffic.replicas)
         self.traffic = traffic.replicas
-        if breaker is None and not outage.recovering:
+        if outage.state is OutageState.NONE:
             return choice
         known = signals.last_known(traffic_only=True)
         if min(count, known.replicas) > traffic.replicas:

@@ -87,7 +87,17 @@ def pools(draw):
         member = Member(policy=f"p{index}", costPerReplica=cost, guaranteed=draw(st.integers(0, 30)), weight=weight)
         floor, more, count, surge = (draw(st.integers(0, most)) for most in (3, 60, 30, 5))
         before = draw(st.none() | st.integers(0, count))
-        claims.append(Claim(member, floor, floor + more, count, count, count + surge, before))
+        claims.append(
+            Claim(
+                member=member,
+                floor=floor,
+                want=floor + more,
+                count=count,
+                granted=count,
+                pods=count + surge,
+                before_incident=before,
+            )
+        )
     promised = sum(max(claim.member.guaranteed, claim.floor * claim.cost) for claim in claims)
     return promised + draw(st.integers(1, 200)), claims
 
