@@ -1,24 +1,33 @@
 """Replicas for load that has not come yet. It only ever adds to what the signal itself asks for."""
 
-from math import ceil, fsum, inf
+from math import ceil, inf
+from statistics import fmean
 from typing import NamedTuple
 
 from seawall.api.signals import Signal
-from seawall.decision.forecast.history import RHYTHMS, History, minute_of, start_of
+from seawall.decision.forecast.history import LONGEST_SLUMP, RHYTHMS, History, minute_of, start_of
 from seawall.decision.outcome import Cause, Choice
-from seawall.decision.phrase import Phrase
+from seawall.decision.phrase import Phrase, Span
 from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.sizing import replicas_for
 
-_BURST_SWINGS, _BURST_SHARE = 5.0, 0.7
-"""Bursty load is given 70% of its mean plus five swings. The target's own headroom covers the rest."""
+_BURST_SWINGS = 5.0
+"""The highest bursts stand about this many usual swings above the mean."""
+_BURST_SHARE = 0.7
+"""The share of those bursts that is provided for. The target's own headroom covers the rest."""
+_MEAN_MINUTES = 30
+"""Long enough to hold several bursts, and short enough to follow the time of day."""
+_PEAK_MINUTES = 5
+"""The mean counts as no more than the peak of this many minutes, so that it follows a step down."""
 _MOST_SLACK = 0.06
+"""The largest share of the load that is kept against noise. More would cost more than the pod starts that it saves."""
 
 
 class Caution(NamedTuple):
     peak_share: float
     """How much of a recurring peak is provided for."""
     slack_swings: float
+    """How many swings of noise are allowed for when scaling in."""
 
 
 FOR_REQUESTS = Caution(peak_share=0.95, slack_swings=2.0)
@@ -72,10 +81,9 @@ class Forecast:
     def _look_ahead(self, minutes: int) -> None:
         history, recent = self.history, self.history.recent
         if history.slump:
-            template = "load fell at an odd time, as in an outage upstream, so what {}/s needs is kept for up to 1h30m"
-            self.kept = self._choice(history.slump, Phrase(template, history.slump))
-        last = sorted(recent[-3:])
-        level, peak, swing = last[(len(last) - 1) // 2], max(recent[-5:]), history.swing()
+            template = "load dropped at an unusual time and may come back at once; the replicas stay for up to {}"
+            self.kept = self._choice(history.slump, Phrase(template, Span(60 * LONGEST_SLUMP)))
+        level, peak, swing = history.level(), max(recent[-_PEAK_MINUTES:]), history.swing()
         peak_share, slack_swings = self._caution
         self.slack = min(slack_swings * swing, _MOST_SLACK * peak)
         expected, why = 0.0, None
@@ -83,13 +91,12 @@ class Forecast:
             rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / peak_share - level)
             if rise:
                 expected = peak_share * (level + rise)
-                why = Phrase("{}/s tends to rise by {} {}", level, rise, rhythm.words)
+                why = Phrase("load is {}/s, and usually rises by {}/s {}", level, rise, rhythm.words)
         if swing:
-            half_hour = recent[-30:]
-            mean = min(fsum(half_hour) / len(half_hour), peak)
+            mean = min(fmean(recent[-_MEAN_MINUTES:]), peak)
             bursts = min(_BURST_SHARE * (mean + _BURST_SWINGS * swing), max(recent))
             if bursts > max(expected, mean):
-                expected, why = bursts, Phrase("load is bursty, with swings of {} around {}/s", swing, mean)
+                expected, why = bursts, Phrase("load is bursty: it averages {}/s and swings by {}/s", mean, swing)
         if why:
             self.ahead = self._choice(expected, why)
             self.kept = self.kept or self._choice(expected + self.slack, why)

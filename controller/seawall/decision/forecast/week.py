@@ -2,10 +2,15 @@
 
 from array import array
 
+LARGEST = 1e30
+"""Higher values are cut to this, which fits in four bytes with room for sums."""
+
 _HOURS = 7 * 24 + 2
+"""A week, the hour that is being filled, and the one before the same time last week."""
 _STEPS = 254
+"""What a byte can hold, less the codes for no value and for 0."""
 _ROOM_TO_GROW = 1.2
-_LARGEST = 1e30
+"""A new scale leaves this much room, so that a rising load does not rescale its hour each minute."""
 
 
 class Week:
@@ -24,10 +29,10 @@ class Week:
         for passed in range(max(self._hour, hour - _HOURS) + 1, hour + 1):
             self._scales[passed % _HOURS] = 0.0
             codes[passed % _HOURS * 60 : passed % _HOURS * 60 + 60] = bytes(60)
-        self._hour, slot, value = hour, hour % _HOURS, min(value, _LARGEST)
+        self._hour, slot, value = hour, hour % _HOURS, min(value, LARGEST)
         scale = self._scales[slot]
         if value > scale * _STEPS:
-            self._scales[slot] = max(value * _ROOM_TO_GROW / _STEPS, 1 / _LARGEST)
+            self._scales[slot] = max(value * _ROOM_TO_GROW / _STEPS, 1 / LARGEST)
             shrink, scale = scale / self._scales[slot], self._scales[slot]
             block = slice(slot * 60, slot * 60 + 60)
             codes[block] = bytes(code and 1 + round((code - 1) * shrink) for code in codes[block])
