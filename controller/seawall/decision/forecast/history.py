@@ -82,6 +82,22 @@ def start_of(minute: int) -> float:
     return minute * 60.0 + _SAMPLE_DELAY
 
 
+class Minutes:
+    """Gathers readings into the highest of each minute. The owner raises `highest`, and turns it at `end`."""
+
+    __slots__ = ("end", "highest", "minute")
+
+    def __init__(self) -> None:
+        self.minute, self.highest, self.end = 0, -inf, -inf
+
+    def turn(self, now: float) -> tuple[int, float] | None:
+        """Start the minute of `now`. Gives the one that ended and its highest, if it had a reading."""
+        ended = (self.minute, self.highest) if self.highest >= 0 else None
+        self.minute, self.highest = minute_of(now), -inf
+        self.end = start_of(self.minute + 1)
+        return ended
+
+
 class History:
     """About 13 KB, however long it has run."""
 
@@ -122,6 +138,10 @@ class History:
         self._watch_for_slump(minute, value)
         if not self.slump:
             self._week.put(minute, value)
+
+    def minutes(self) -> list[tuple[int, float]]:
+        """Each minute that is kept and its value, oldest first."""
+        return self._week.items()
 
     def level(self) -> float:
         return median_low(self.recent[-_LEVEL_MINUTES:])

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from seawall.api.signals import Signal
-from seawall.decision.forecast.history import LONGEST_SLUMP, RHYTHMS, History, minute_of, start_of
+from seawall.decision.forecast.history import LONGEST_SLUMP, RHYTHMS, History, Minutes
 from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase, Span
 from seawall.decision.signals.capacity import Capacity
@@ -36,22 +36,31 @@ FOR_QUEUES = Caution(peak_share=1.0, slack_swings=0.5)
 """A throughput has no headroom, but the queue itself takes up noise."""
 
 
+class _Expected(NamedTuple):
+    load: float
+    why: Phrase
+
+
 class Forecast:
-    """Learns a signal minute by minute, and looks ahead once in each."""
+    """Learns a signal minute by minute, and looks ahead once in each. It keeps load, since the target may change."""
 
     def __init__(self, signal: Signal, capacity: Capacity, history: History | None = None) -> None:
-        self.ahead: Choice | None = None
-        """Replicas to have by now."""
-        self.kept: Choice | None = None
-        """Replicas to keep, if they are there."""
-        self.slack = 0.0
-        """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
+        self.load = 0.0
+        """The load that the forecast now provides for; 0 if none."""
         self.wake = -inf
+        self.history = history or History()
         self._name, self._capacity = signal.name, capacity
         self._caution = FOR_QUEUES if signal.queue_depth else FOR_REQUESTS
-        self.history = history or History()
-        self._minute = 0
-        self._highest: float | None = None
+        self._minutes = Minutes()
+        self._ahead: _Expected | None = None
+        """Load to have replicas for by now."""
+        self._kept: _Expected | None = None
+        """Load to keep replicas for, if they are there."""
+        self._slack = 0.0
+        """Load to allow for when scaling in, so that noise does not stop and start the same pods again and again."""
+        self._sized_at: float | None = None
+        self._choices: tuple[Choice | None, Choice | None] = None, None
+        """`_ahead` and `_kept` in replicas, at the target `_sized_at`."""
 
     def adopt(self, history: History) -> None:
         """Take over a history that was rebuilt from Prometheus."""
@@ -60,32 +69,35 @@ class Forecast:
 
     def see(self, now: float, value: float | None, lead: float) -> None:
         """None is a value that must not teach. `lead` is the seconds from a rise in load to a ready replica."""
+        minutes = self._minutes
         if now >= self.wake:
-            minute = minute_of(now)
-            self.ahead, self.kept, self.slack = None, None, 0.0
-            if self._highest is not None:
-                self.history.learn(self._minute, self._highest)
-                if self.history.latest == minute - 1:
+            self._ahead, self._kept, self._slack, self._sized_at = None, None, 0.0, None
+            if ended := minutes.turn(now):
+                self.history.learn(*ended)
+                if self.history.latest == minutes.minute - 1:
                     self._look_ahead(ceil(lead / 60) + 1)
-            self._minute, self._highest, self.wake = minute, None, start_of(minute + 1)
-        if value is not None and (self._highest is None or value > self._highest):
-            self._highest = value
+            self.wake, self.load = minutes.end, max(self._ahead.load if self._ahead else 0.0, self.history.slump)
+        if value is not None and value > minutes.highest:
+            minutes.highest = value
 
     def need(self, value: float, count: int) -> tuple[Choice | None, int]:
         """What the forecast asks for, and the count to keep so that noise does not restart pods."""
-        choice, kept = self.ahead, self.kept
+        target = self._capacity.target
+        if target != self._sized_at:
+            self._sized_at, self._choices = target, (self._choice(self._ahead), self._choice(self._kept))
+        choice, kept = self._choices
         if kept and min(count, kept.replicas) > (choice.replicas if choice else 0):
             choice = Choice(min(count, kept.replicas), kept.cause, kept.why)
-        return choice, replicas_for(value + self.slack, self._capacity.target) if self.slack else 0
+        return choice, replicas_for(value + self._slack, target) if self._slack else 0
 
     def _look_ahead(self, minutes: int) -> None:
         history, recent = self.history, self.history.recent
         if history.slump:
             template = "load dropped at an unusual time and may come back at once; the replicas stay for up to {}"
-            self.kept = self._choice(history.slump, Phrase(template, Span(60 * LONGEST_SLUMP)))
+            self._kept = _Expected(history.slump, Phrase(template, Span(60 * LONGEST_SLUMP)))
         level, peak, swing = history.level(), max(recent[-_PEAK_MINUTES:]), history.swing()
         peak_share, slack_swings = self._caution
-        self.slack = min(slack_swings * swing, _MOST_SLACK * peak)
+        self._slack = min(slack_swings * swing, _MOST_SLACK * peak)
         expected, why = 0.0, None
         for rhythm in RHYTHMS:
             rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / peak_share - level)
@@ -98,10 +110,13 @@ class Forecast:
             if bursts > max(expected, mean):
                 expected, why = bursts, Phrase("load is bursty: it averages {}/s and swings by {}/s", mean, swing)
         if why:
-            self.ahead = self._choice(expected, why)
-            self.kept = self.kept or self._choice(expected + self.slack, why)
+            self._ahead = _Expected(expected, why)
+            self._kept = self._kept or _Expected(expected + self._slack, why)
 
-    def _choice(self, load: float, why: Phrase) -> Choice:
+    def _choice(self, expected: _Expected | None) -> Choice | None:
+        if expected is None or self._capacity.target == inf:
+            return None
+        load, why = expected
         replicas = replicas_for(load, self._capacity.target)
         working = Phrase(
             "{}: forecast {}/s / {} per replica = {} ({})", self._name, load, self._capacity.target, replicas, why

@@ -38,6 +38,15 @@ class Week:
             codes[block] = bytes(code and 1 + round((code - 1) * shrink) for code in codes[block])
         codes[minute % len(codes)] = 1 + round(value / scale) if value else 1
 
+    def items(self) -> list[tuple[int, float]]:
+        """Each minute that has a value, oldest first."""
+        items: list[tuple[int, float]] = []
+        for hour in range(self._hour - _HOURS + 1, self._hour + 1):
+            slot = hour % _HOURS
+            scale, codes = self._scales[slot], self._codes[slot * 60 : slot * 60 + 60]
+            items += [(minute, (code - 1) * scale) for minute, code in enumerate(codes, hour * 60) if code]
+        return items
+
     def get(self, start: int, count: int) -> list[float] | None:
         """The values of `count` minutes, or None if one is missing."""
         if start // 60 <= self._hour - _HOURS or (start + count - 1) // 60 > self._hour:

@@ -24,7 +24,7 @@ def forecasts(load, minutes, *, lead=90):
     forecast, asked = Forecast(SIGNAL, Capacity(SIGNAL)), {}
     for minute in range(minutes):
         forecast.see(START + minute * 60 + 30, load(minute), lead)
-        if choice := forecast.ahead or forecast.kept:
+        if choice := forecast.need(0, count=0)[0] or forecast.need(0, count=1000)[0]:
             asked[minute] = choice.replicas
     return asked
 
