@@ -12,8 +12,7 @@ from pydantic_core import ErrorDetails
 from seawall.errors import InputError
 from seawall.files.causes import cause_of
 from seawall.files.documents import Document, FieldPath, field_name, holds
-from seawall.files.hidden_rules import hidden_rules
-from seawall.files.models import fields_at, homes_of
+from seawall.files.models import choices_at, fields_at, homes_of
 from seawall.files.spelling import closest, did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -84,9 +83,7 @@ class _Review:
             elif self.whole or detail["type"] != "missing":
                 by_field.setdefault(self._path(detail), []).append(detail)
         for path, alternatives in by_field.items():
-            self._report(path, cause_of(alternatives) + _suggested_value(alternatives[0]))
-        for path, cause in hidden_rules(self.model, self.data):
-            self._report_rule(path, cause)
+            self._report(path, cause_of(alternatives) + _suggested_value(self.model, path, alternatives[0]))
         return [self.document.error(path, cause) for path, cause in self.found]
 
     def _without_unknown_fields(self, details: list[ErrorDetails]) -> list[ErrorDetails]:
@@ -146,7 +143,7 @@ def _hint_on_unknown(model: type[BaseModel], path: FieldPath, key: str) -> str:
     return f"; the fields here are {', '.join(fields)}" if fields else ""
 
 
-def _suggested_value(detail: ErrorDetails) -> str:
+def _suggested_value(model: type[BaseModel], path: FieldPath, detail: ErrorDetails) -> str:
     if detail["type"] not in ("enum", "literal_error") or not isinstance(detail["input"], str):
         return ""
-    return did_you_mean(detail["input"], detail["ctx"]["expected"].split("'")[1::2])
+    return did_you_mean(detail["input"], choices_at(model, path))

@@ -1,7 +1,8 @@
 """Which fields a pydantic model has, at any depth, by the names that people write."""
 
 from collections.abc import Iterator
-from typing import Any, get_args, get_origin
+from enum import Enum
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -30,6 +31,24 @@ def fields_at(model: type[BaseModel], path: FieldPath) -> dict[str, Any]:
         if isinstance(step, str) and step in fields:
             fields = _fields_of(fields[step])
     return fields
+
+
+def choices_at(model: type[BaseModel], path: FieldPath) -> list[str]:
+    """The words that a field, or an item of a list or a map, may hold."""
+    for end in reversed(range(len(path))):
+        if annotation := fields_at(model, path[:end]).get(str(path[end])):
+            return list(_choices_in(annotation))
+    return []
+
+
+def _choices_in(annotation: Any) -> Iterator[str]:
+    if get_origin(annotation) is Literal:
+        yield from map(str, get_args(annotation))
+    elif isinstance(annotation, type) and issubclass(annotation, Enum):
+        yield from (str(member.value) for member in annotation)
+    else:
+        for argument in get_args(annotation):
+            yield from _choices_in(argument)
 
 
 def homes_of(annotation: Any, key: str, path: tuple[str, ...] = ()) -> Iterator[str]:

@@ -89,6 +89,6 @@ def _describe(error: yaml.YAMLError, text: str, first_line: int) -> tuple[int, s
         cause = "this line is a Markdown fence; remove it"
     elif error.context_mark and error.context_mark.line < index:
         cause += f" ({error.context} that starts on line {first_line + error.context_mark.line})"
-    elif cause.startswith("mapping values are not allowed"):
+    elif isinstance(error, yaml.scanner.ScannerError) and lines[index].startswith(":", error.problem_mark.column):
         cause += "; check the indentation, and put quotes round a value that holds ': '"
     return first_line + index, cause

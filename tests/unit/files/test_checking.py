@@ -77,12 +77,5 @@ def test_control_characters_in_a_key_are_spelt_out():
     assert "\\x1b[2J" in error
 
 
-def test_an_error_in_one_field_hides_no_rule_across_the_others():
-    assert errors("steps: [{level: 0}]\nlowest: 5\nhighest: 3\n") == [
-        "f:1: steps[0].level: must be more than 0, not 0",
-        "f:2: lowest: lowest is above highest",
-    ]
-
-
 def test_a_rule_that_needs_a_bad_field_says_nothing():
     assert errors("lowest: 5\nhighest: many\n") == ['f:2: highest: must be a whole number, not "many"']
