@@ -70,11 +70,10 @@ def test_a_killed_controller_scales_in_no_sooner_than_an_unbroken_one(namespace,
     controller.kill()
     load.set(2)
     restarted_at = time.monotonic()
-    controller.start()
+    controller.start_again()
 
     wait_for(web.replicas, 2)
     assert web.changed_at[-1] - restarted_at >= 8
-    assert not controller.records(event="standing by")
 
 
 def test_a_disruption_budget_and_a_rollout_hold_a_scale_in(namespace, exporter, start_controller):

@@ -2,7 +2,10 @@
 
 import signal
 
+from seawall.kube.lease import lease_name
 from tests.integration.load import Load, reason
+from tests.rig.api import path
+from tests.rig.cluster import SYSTEM_NAMESPACE
 from tests.rig.namespace import Namespace
 from tests.rig.waiting import wait_for
 
@@ -11,7 +14,9 @@ def leads(controller):
     return lambda: controller.metric("seawall_leader")
 
 
-def test_the_standby_takes_over_after_sigterm_and_after_a_kill_with_no_dip(namespace, exporter, start_controller):
+def test_the_standby_takes_over_after_sigterm_and_after_a_kill_with_no_dip(
+    cluster, namespace, exporter, start_controller
+):
     web, load = namespace.deployment("web", replicas=5), Load(exporter, namespace, "web", 5)
     policy = namespace.policy("web", signals=[load.signal])
     first = start_controller()
@@ -29,6 +34,10 @@ def test_the_standby_takes_over_after_sigterm_and_after_a_kill_with_no_dip(names
     first.start()
     wait_for(lambda: first.records(event="standing by"))
     second.kill()
+    # A standby waits for as long as the Lease says. The test of a frozen leader waits the full time.
+    cluster.api.patch(
+        path("leases", SYSTEM_NAMESPACE, lease_name([namespace.name])), {"spec": {"leaseDurationSeconds": 2}}
+    )
     load.set(7)
     wait_for(lambda: first.records(event="scaled", to=7))
     wait_for(lambda: web.history, [5, 6, 7])

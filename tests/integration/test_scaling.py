@@ -80,7 +80,7 @@ def test_a_workload_put_at_zero_wakes_after_a_restart_and_a_parked_one_does_not(
 
     controller.kill()
     depth.set(3)
-    controller.start()
+    controller.start_again()
 
     wait_for(sleeper.replicas, 3)
     wait_for(lambda: parked_policy.status()["signals"][0]["value"], 3)

@@ -5,6 +5,7 @@ import json
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.rig.api import path
 from tests.rig.cluster import SYSTEM_NAMESPACE
 from tests.rig.process import LOOPBACK, Process, free_port, local_session
 from tests.rig.programs import SEAWALL
@@ -32,7 +33,7 @@ class Controller(Process):
     ):
         folder.mkdir(parents=True, exist_ok=True)
         self.address = f"{LOOPBACK}:{free_port()}"
-        self._session = local_session()
+        self._session, self._api, self._lease_namespace = local_session(), cluster.api, lease_namespace
         self.token_file = folder / "token"
         self.token_file.write_text(token or cluster.token())
         kubeconfig = cluster.write_kubeconfig(folder / "kubeconfig", {"tokenFile": str(self.token_file)}, api_url)
@@ -49,8 +50,13 @@ class Controller(Process):
     def ready(self):
         return self.get("/healthz").ok
 
-    def get(self, path):
-        return self._session.get(f"http://{self.address}{path}", timeout=10)
+    def start_again(self):
+        """Start a killed controller without the wait for its Lease to expire."""
+        self._api.delete(path("leases", self._lease_namespace), labelSelector="app.kubernetes.io/managed-by=seawall")
+        self.start()
+
+    def get(self, where):
+        return self._session.get(f"http://{self.address}{where}", timeout=10)
 
     def metric(self, name, /, **labels):
         """The sum of the samples with this name and these labels, or None if there are none."""

@@ -85,7 +85,14 @@ def run(
     namespaces = [_namespace("--namespace", name) for given in namespace or () for name in given.split(",")]
     home = None if lease_namespace is None else _namespace("--lease-namespace", lease_namespace)
     logs.configure(log_level, as_json=log_format is LogFormat.JSON)
-    options = Options(namespaces, home, listen, dry_run, annotate_pods, leader_elect)
+    options = Options(
+        namespaces=namespaces,
+        lease_namespace=home,
+        listen=listen,
+        dry_run=dry_run,
+        annotate_pods=annotate_pods,
+        leader_elect=leader_elect,
+    )
     Controller(Client(kubeconfig, context), PrometheusClient(prometheus), options).run()
 
 

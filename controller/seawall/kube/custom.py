@@ -26,7 +26,7 @@ class CustomTargets:
 
     def __init__(self, watching: Watching) -> None:
         self._watching = watching
-        self._stirred = threading.Event()
+        self._woken = threading.Event()
         self._lock = threading.Lock()
         self._due: dict[Target, float] = {}
         self._records: dict[Target, Scalable | Unusable] = {}
@@ -41,7 +41,7 @@ class CustomTargets:
         """Read it now, and keep it up to date."""
         with self._lock:
             self._due[target] = 0.0
-        self._stirred.set()
+        self._woken.set()
 
     def drop(self, target: Target) -> None:
         with self._lock:
@@ -62,8 +62,8 @@ class CustomTargets:
 
     def _follow(self) -> None:
         while not self._watching.stop.is_set():
-            self._stirred.wait(0.5 if self._due or self._watched else None)
-            self._stirred.clear()
+            self._woken.wait(0.5 if self._due or self._watched else None)
+            self._woken.clear()
             try:
                 self._read_those_due()
             except Exception:
@@ -147,9 +147,9 @@ class CustomTargets:
         paths = {resource["name"] for resource in resources}
         plural = next((r["name"] for r in resources if r["kind"] == target.kind and "/" not in r["name"]), None)
         if plural and f"{plural}/scale" in paths:
-            watching = replace(self._watching, wake=self._stirred.set)
+            watching = replace(self._watching, wake=self._woken.set)
             self._kinds[name] = Workloads(watching, Kind(target.api_version, plural))
-            self._stirred.set()
+            self._woken.set()
             return self._kinds[name]
         if plural:
             problem = Unusable("TargetNotScalable", f"{target.kind} has no /scale subresource")

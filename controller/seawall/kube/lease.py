@@ -4,7 +4,6 @@ The client library's election has no timeouts, trusts the wall clock and never r
 """
 
 import hashlib
-import os
 import random
 import secrets
 import socket
@@ -12,7 +11,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 import structlog
 
@@ -27,7 +25,6 @@ _WRITE_FOR_SECONDS = LEASE_SECONDS - TIMEOUT_SECONDS  # So that the last write i
 _RENEW_SECONDS = 2.0
 _POLL_SECONDS = 1.0
 _CALL_TIMEOUT_SECONDS = 3.0
-_PROCESS = f"{names.GROUP}/process"
 NAMESPACES_ANNOTATION = f"{names.GROUP}/namespaces"
 
 
@@ -141,7 +138,7 @@ class Election:
     def _is_free(self, lease: Json) -> bool:
         spec = lease.get("spec") or {}
         holder = spec.get("holderIdentity")
-        if not holder or _has_exited((lease["metadata"].get("annotations") or {}).get(_PROCESS, "")):
+        if not holder:
             return True
         if spec != self._seen[0]:
             if holder != self._seen[0].get("holderIdentity"):
@@ -155,31 +152,9 @@ class Election:
         if not ours:
             transitions = spec.get("leaseTransitions", -1) + 1
             spec |= {"holderIdentity": self.identity, "acquireTime": stamp, "leaseTransitions": transitions}
-        notes = {_PROCESS: f"{_process_table()}/{os.getpid()}", NAMESPACES_ANNOTATION: ",".join(sorted(self._shard))}
+        notes = {NAMESPACES_ANNOTATION: ",".join(sorted(self._shard))}
         metadata = lease["metadata"] | {
             "labels": (lease["metadata"].get("labels") or {}) | {names.MANAGED_BY_LABEL: names.FIELD_MANAGER},
             "annotations": (lease["metadata"].get("annotations") or {}) | notes,
         }
         return {"apiVersion": LEASES.api_version, "kind": "Lease", "metadata": metadata, "spec": spec}
-
-
-def _process_table() -> str:
-    """Names the set of processes that this one can see, where Linux can say."""
-    try:
-        return (
-            f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()}.{Path('/proc/self/ns/pid').stat().st_ino}"
-        )
-    except OSError:
-        return ""
-
-
-def _has_exited(process: str) -> bool:
-    """Whether the holder ran beside this process and is gone, so that a restart need not wait out its Lease."""
-    table, _, pid = process.partition("/")
-    if not table or table != _process_table() or not pid.isdecimal():
-        return False
-    try:
-        os.kill(int(pid), 0)
-    except (OSError, OverflowError) as error:
-        return isinstance(error, ProcessLookupError)
-    return False

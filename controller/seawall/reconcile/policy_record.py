@@ -6,9 +6,9 @@ from typing import NamedTuple
 from seawall.api.policy import PolicySpec
 from seawall.api.status import Change
 from seawall.decision.inputs import NOT_READ, Key, Observation
-from seawall.decision.outcome import Decision
+from seawall.decision.outcome import Cause, Decision
 from seawall.kube.scale import Scalable, Target
-from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.problem import Problem
 
 
 class Overwrites(NamedTuple):
@@ -19,12 +19,22 @@ class Overwrites(NamedTuple):
     forgotten_at: float
 
 
+class LastChange(NamedTuple):
+    """The latest change of the count that Seawall made, or would have made if it had the workload."""
+
+    wall: float
+    before: int
+    after: int
+    cause: Cause
+
+
 @dataclass(slots=True, eq=False)
 class PolicyRecord:
     key: Key
     uid: str
     target: Target
     since: float
+    """When this leader first saw the current spec."""
     generation: int = 0
     spec: PolicySpec | None = None
     """None while it is invalid."""
@@ -41,6 +51,7 @@ class PolicyRecord:
 
     decision: Decision | None = None
     state: str | None = None
+    """For `status.state`."""
 
     asked: int | None = None
     """The count in the last write, whatever became of it."""
@@ -48,9 +59,11 @@ class PolicyRecord:
     write_failures: int = 0
     write_after: float = 0.0
     write_problem: Problem | None = None
-    unreported: tuple[Change, ...] = ()
 
-    gist: tuple[object, ...] = ()
+    last_change: LastChange | None = None
+    unreported: tuple[Change, ...] = ()
+    """Changes that are not yet in the status, newest first."""
+    summary: tuple[object, ...] = ()
     """Enough of the last decision to notice, cheaply, that its status has news."""
 
     @property

@@ -20,7 +20,7 @@ from seawall.reconcile import server
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.instruments import PASS_DURATION
 from seawall.reconcile.metrics import Snapshot, StateCollector
-from seawall.reconcile.observe.cluster import Cluster
+from seawall.reconcile.observe.cluster import Cluster, Wait
 from seawall.reconcile.reconciler import Reconciler, Surroundings
 
 log = structlog.get_logger()
@@ -30,7 +30,7 @@ _STUCK_SECONDS = 60.0
 _WIND_DOWN_SECONDS = 0.7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     namespaces: Sequence[str]
     lease_namespace: str | None
@@ -87,7 +87,7 @@ class Controller:
             try:
                 return lease.default_namespace(self._client)
             except ApiError as error:
-                self._note_wait(f"the API server ({error})")
+                self._note_wait(Wait(f"the API server ({error})"))
                 self._woken.wait(1)
         return None
 
@@ -139,13 +139,13 @@ class Controller:
     def _begin_term(self, cluster: Cluster, number: int) -> None:
         options = self._options
         around = Surroundings(
-            cluster,
-            self._client,
-            self._prometheus,
-            self._clock,
-            self._woken.set,
-            options.dry_run,
-            options.annotate_pods,
+            cluster=cluster,
+            client=self._client,
+            prometheus=self._prometheus,
+            clock=self._clock,
+            wake=self._woken.set,
+            dry_run=options.dry_run,
+            annotate_pods=options.annotate_pods,
         )
         self._reconciler, self._term_number = Reconciler(around, partial(self._may_write, number)), number
         identity = {"identity": self._election.identity} if self._election else {}
@@ -170,11 +170,12 @@ class Controller:
         if reconciler:
             reconciler.close()
 
-    def _note_wait(self, what: str | None) -> None:
-        # The first lists take a moment, which is no news.
-        if what and what != self._waiting_for and not what.startswith("the list of"):
-            log.warning(f"waiting for {what}")
-        self._waiting_for = what or self._waiting_for
+    def _note_wait(self, wait: Wait | None) -> None:
+        if not wait:
+            return
+        if wait.what != self._waiting_for and not wait.routine:
+            log.warning(f"waiting for {wait.what}")
+        self._waiting_for = wait.what
 
     def _health(self) -> str | None:
         """Only a stuck loop is mended by a restart, so neither Prometheus nor the API server plays a part."""

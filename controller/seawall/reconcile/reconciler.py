@@ -20,14 +20,14 @@ from seawall.prometheus.polling.poller import Poller
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.apply.interlocks import Interlocks
 from seawall.reconcile.apply.pod_annotations import PodAnnotations
-from seawall.reconcile.apply.replicas import ReplicaWriter, log_change
+from seawall.reconcile.apply.replicas import ReplicaWriter
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.observe.cluster import Changes, Cluster
 from seawall.reconcile.observe.observer import Observer
 from seawall.reconcile.observe.sleepers import Sleepers
 from seawall.reconcile.policy_record import PolicyRecord
+from seawall.reconcile.problem import INVALID_SPEC, Problem
 from seawall.reconcile.report.bulkheads import Bulkheads
-from seawall.reconcile.report.conditions import Problem
 from seawall.reconcile.report.events import Events
 from seawall.reconcile.report.policy_reports import PolicyReports
 from seawall.reconcile.writer import Writer
@@ -37,7 +37,7 @@ log = structlog.get_logger()
 _AFTER_FAULT_SECONDS = 10.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Surroundings:
     """What outlasts a term."""
 
@@ -56,7 +56,9 @@ class Reconciler:
         self._dry_run = around.dry_run
         self.policies: dict[Key, PolicyRecord] = {}
         self._changed: set[Key] = set()
+        """Policies whose surroundings are to be looked at again."""
         self._granted: set[Key] = set()
+        """Members of a Bulkhead for which the last pass began a write."""
         self._departed: set[Key] = set()
         self._sleepers = Sleepers()
         self._next_tick = 0.0
@@ -69,12 +71,31 @@ class Reconciler:
         self._events = Events(reporter, clock)
         pod_annotations = PodAnnotations(cluster.pods, self.writer, enabled=around.annotate_pods)
         self._flags = Flags(cluster, self.writer, pod_annotations, self._changed.add)
-        self._replicas = ReplicaWriter(cluster.targets, self.writer, self._events, clock, self._changed.add)
         self.bulkheads = Bulkheads(cluster, self._fleet, self._events, reporter, clock)
         self._observer = Observer(cluster, self._poller, self.bulkheads.has)
-        self._reports = PolicyReports(self.policies, cluster, self._fleet, self._flags, self._events, reporter, clock)
+        self._reports = PolicyReports(
+            policies=self.policies,
+            cluster=cluster,
+            fleet=self._fleet,
+            flags=self._flags,
+            events=self._events,
+            writer=reporter,
+            clock=clock,
+        )
         self._statuses = self._reports.statuses
-        self._interlocks = Interlocks(self.policies, cluster, self.bulkheads, self._statuses)
+        self._replicas = ReplicaWriter(
+            targets=cluster.targets,
+            writer=self.writer,
+            clock=clock,
+            on_scaled=self._reports.scaled,
+            on_done=self._changed.add,
+        )
+        self._interlocks = Interlocks(
+            policies=self.policies,
+            cluster=cluster,
+            memberships=self._fleet.memberships,
+            stored_state=lambda key: self._statuses.stored(key).state,
+        )
         self._poller.start()
         self._history.start()
 
@@ -157,12 +178,14 @@ class Reconciler:
         if not resource:
             return
         retargeted = policy is not None and policy.uid == resource.uid and key not in self.policies
-        policy = self.policies.setdefault(key, PolicyRecord(key, resource.uid, self._cluster.target(key), now))
+        policy = self.policies.setdefault(
+            key, PolicyRecord(key=key, uid=resource.uid, target=self._cluster.target(key), since=now)
+        )
         self._departed.discard(key)
         policy.generation, policy.since, policy.write_problem = resource.generation, now, None
         if isinstance(resource.spec, Invalid):
             self._stop_deciding(policy)
-            policy.problem = Problem("InvalidSpec", resource.spec.message)
+            policy.problem = Problem(INVALID_SPEC, resource.spec.message)
             return
         policy.spec, policy.observation, policy.decision = resource.spec, None, None
         self._fleet.reserve(key, None)
@@ -241,7 +264,9 @@ class Reconciler:
                 if self.bulkheads.has(key):
                     self._granted.add(key)
         elif self._dry_run or not policy.active:
-            log_change("would scale", policy, decision)
+            self._reports.would_scale(policy, decision)
+        else:
+            self._reports.stood_aside(policy, decision)
         if decision.flags or not before:
             self._flags.follow(policy, decision.flags)
         self.bulkheads.member_changed(key)

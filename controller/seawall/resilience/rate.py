@@ -7,7 +7,6 @@ from collections.abc import Callable
 from prometheus_client import Counter
 
 _WAITED = Counter("seawall_rate_limit_wait_seconds", "Time that calls have waited for a rate limit.", ["limit"])
-_REFUSED = Counter("seawall_rate_limit_refusals", "Work put off because a rate limit was spent.", ["limit"])
 
 
 class RateLimit:
@@ -20,7 +19,7 @@ class RateLimit:
         self._burst = self._tokens = max(1.0, per_second if burst is None else burst)
         self._clock, self._filled_at = clock, clock()
         self._lock = threading.Lock()
-        self._waited, self._refused = _WAITED.labels(name), _REFUSED.labels(name)
+        self._waited = _WAITED.labels(name)
 
     def take(self) -> None:
         """Wait for a token. The bucket goes into debt, so callers are served in the order in which they came."""
@@ -30,19 +29,6 @@ class RateLimit:
         if wait:
             self._waited.inc(wait)
             time.sleep(wait)
-
-    def try_take(self) -> bool:
-        with self._lock:
-            if self._delay():
-                self._refused.inc()
-                return False
-            self._tokens -= 1
-            return True
-
-    def delay(self) -> float:
-        """Seconds until there is a token."""
-        with self._lock:
-            return self._delay()
 
     def _delay(self) -> float:
         now = self._clock()

@@ -109,8 +109,9 @@ def test_a_rate_limit_allows_a_burst_and_then_spaces_calls(clock):
         limit.take()
     assert clock.sleeps == pytest.approx([0.1, 0.2])
     clock.now = 1000
-    assert [limit.try_take() for _ in range(3)] == [True, True, False]
-    assert limit.delay() == pytest.approx(0.1)
+    for _ in range(3):
+        limit.take()
+    assert clock.sleeps == pytest.approx([0.1, 0.2, 0.1])
 
 
 def test_a_pool_refuses_work_when_full_and_survives_a_failing_job():

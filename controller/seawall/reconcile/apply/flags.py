@@ -17,7 +17,7 @@ from seawall.reconcile.apply import flag_data
 from seawall.reconcile.apply.pod_annotations import PodAnnotations
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.policy_record import PolicyRecord
-from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.problem import Problem
 from seawall.reconcile.writer import Priority, Writer, passing
 from seawall.resilience.guard import CallError
 

@@ -1,33 +1,31 @@
 """Whether what a decision was made from can be trusted enough to write it. If not, the core asks again in a second."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from seawall.api.status import PolicyStatus
+from seawall.decision.bulkheads.membership import Memberships
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.policy_record import PolicyRecord
-from seawall.reconcile.report.bulkheads import Bulkheads
-from seawall.reconcile.report.statuses import Statuses
 
 _WAIT_FOR_FELLOWS_SECONDS = 15.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Interlocks:
     policies: Mapping[Key, PolicyRecord]
     cluster: Cluster
-    bulkheads: Bulkheads
-    statuses: Statuses[PolicyStatus]
+    memberships: Memberships
+    stored_state: Callable[[Key], str | None]
 
     def allow(self, now: float, policy: PolicyRecord, decision: Decision) -> bool:
         if policy.writing or now < policy.write_after:
             return False
         if decision.replicas > decision.current:
-            return all(self._counted(now, fellow) for fellow in self.bulkheads.fellows(policy.key))
+            return all(self._counted(now, fellow) for fellow in self.memberships.fellows(policy.key))
         # Without the stored state, a successor would take a workload at 0 for one that someone parked.
-        remembered = decision.replicas > 0 or self.statuses.stored(policy.key).state == policy.state
+        remembered = decision.replicas > 0 or self.stored_state(policy.key) == policy.state
         return remembered and self.cluster.current(policy.key)
 
     def _counted(self, now: float, member: Key) -> bool:

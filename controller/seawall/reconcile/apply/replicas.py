@@ -1,15 +1,13 @@
 """Writes the counts that were decided, one write at a time for each policy."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
 import structlog
 
-from seawall.api.pin import timestamp
 from seawall.api.policy import PolicySpec
-from seawall.api.status import Change
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
 from seawall.kube.client import Client
@@ -19,26 +17,26 @@ from seawall.kube.targets import Targets
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.instruments import SCALE_WRITES
 from seawall.reconcile.policy_record import PolicyRecord
-from seawall.reconcile.report.conditions import Problem
-from seawall.reconcile.report.events import Events, Subject
+from seawall.reconcile.problem import Problem
 from seawall.reconcile.writer import Priority, Withheld, Writer, passing
 from seawall.resilience.backoff import backoff
 from seawall.resilience.guard import CallError
 
 log = structlog.get_logger()
 
-RECENT_CHANGES = 5
 _SCALE_IN_TRUSTED_SECONDS = 2.0
 _AFTER_CONFLICT_SECONDS = 0.5
 
 
+@dataclass(frozen=True, kw_only=True)
 class ReplicaWriter:
-    """`on_done` is told of each policy whose write has ended, however it went."""
-
-    def __init__(
-        self, targets: Targets, writer: Writer, events: Events, clock: Clock, on_done: Callable[[Key], None]
-    ) -> None:
-        self._targets, self._writer, self._events, self._clock, self._on_done = targets, writer, events, clock, on_done
+    targets: Targets
+    writer: Writer
+    clock: Clock
+    on_scaled: Callable[[PolicyRecord, Decision], None]
+    """Told of each count that was written."""
+    on_done: Callable[[Key], None]
+    """Told of each policy whose write has ended, however it went."""
 
     def write(self, policy: PolicyRecord, resource: Resource[PolicySpec], seen: Scalable, decision: Decision) -> None:
         policy.writing, policy.asked = True, decision.replicas
@@ -50,7 +48,7 @@ class ReplicaWriter:
                 return write_replicas(client, policy.target, seen, decision.replicas)
             return None
 
-        self._writer.submit(
+        self.writer.submit(
             Priority.SCALE_OUT if adding else Priority.SCALE_IN,
             policy,
             send,
@@ -60,7 +58,7 @@ class ReplicaWriter:
 
     def withdraw(self, policy: PolicyRecord) -> None:
         """Take back a write that is still waiting, because what it was decided from has changed."""
-        if policy.writing and self._writer.cancel(policy):
+        if policy.writing and self.writer.cancel(policy):
             policy.writing = False
 
     def _ended(self, policy: PolicyRecord, seen: Scalable, decision: Decision, result: str | CallError | None) -> None:
@@ -72,46 +70,26 @@ class ReplicaWriter:
             self._succeeded(policy, seen, decision, result)
         else:
             self._failed(policy, decision, result)
-        self._on_done(policy.key)
+        self.on_done(policy.key)
 
     def _succeeded(self, policy: PolicyRecord, seen: Scalable, decision: Decision, version: str) -> None:
         policy.workload = replace(seen, version=version, replicas=decision.replicas)
-        self._targets.wrote(policy.target, policy.workload)
+        self.targets.wrote(policy.target, policy.workload)
         policy.write_failures, policy.write_problem = 0, None
-        log_change("scaled", policy, decision)
-        wall, reason = self._clock.wall(), decision.reason
-        change = Change(time=timestamp(wall), from_replicas=seen.replicas, to_replicas=decision.replicas, reason=reason)
-        policy.unreported = (change, *policy.unreported)[:RECENT_CHANGES]
-        self._events.record(
-            Subject("ScalingPolicy", *policy.key, policy.uid),
-            "ScaledOut" if decision.replicas > seen.replicas else "ScaledIn",
-            f"{policy.target} from {seen.replicas} to {decision.replicas}: {reason}",
-        )
+        self.on_scaled(policy, decision)
 
     def _failed(self, policy: PolicyRecord, decision: Decision, error: CallError | None) -> None:
         policy.write_failures += 1
         if error is None:
             # The workload changed first. As a rule the watch has already said how, and the next write may go at once.
             if policy.write_failures > 1:
-                self._targets.doubt(policy.target)
-                policy.write_after = self._clock.now() + _AFTER_CONFLICT_SECONDS
+                self.targets.doubt(policy.target)
+                policy.write_after = self.clock.now() + _AFTER_CONFLICT_SECONDS
             return
         pause = backoff(policy.write_failures, first=0.5, longest=2.0 if passing(error) else 8.0)
-        policy.write_after = self._clock.now() + max(pause, min(error.retry_after or 0, 30))
+        policy.write_after = self.clock.now() + max(pause, min(error.retry_after or 0, 30))
         if not passing(error):
             policy.write_problem = Problem("ScaleRefused", f"cannot scale {policy.target}: {error}")
         if policy.write_failures.bit_count() == 1:  # Ever more rarely, so that a long outage does not flood the log.
             namespace, name = policy.key
             log.warning("cannot scale", namespace=namespace, policy=name, to=decision.replicas, error=str(error))
-
-
-def log_change(event: str, policy: PolicyRecord, decision: Decision) -> None:
-    log.info(
-        event,
-        namespace=policy.key[0],
-        policy=policy.key[1],
-        target=str(policy.target),
-        **{"from": decision.current, "to": decision.replicas},
-        cause=decision.cause.value,
-        reason=decision.reason,
-    )

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from seawall.api import names
 from seawall.api.bulkhead import BulkheadSpec
@@ -20,6 +20,23 @@ from seawall.kube.targets import Targets
 
 _Identity = tuple[str, str, str, str]
 """A workload's namespace, group, kind and name: the same whichever API version reaches it."""
+
+
+class Wait(NamedTuple):
+    """What the controller needs before it can start."""
+
+    what: str
+    routine: bool = False
+    """It ends by itself in a moment, so it is no news."""
+
+
+class _Seniority(NamedTuple):
+    """Of the Active policies for one target, the lowest has it."""
+
+    created: str
+    stood_down: bool
+    """Creation times are in whole seconds. Within one, the policy that already had the target keeps it."""
+    arrival: int
 
 
 @dataclass
@@ -59,7 +76,7 @@ class Cluster:
         self.synced = False
         """The policies have been read, and everything that guards a write has been read or refused."""
         self._target_of: dict[Key, Target] = {}
-        self._claims: dict[_Identity, dict[Key, tuple[str, bool, int]]] = {}
+        self._claims: dict[_Identity, dict[Key, _Seniority]] = {}
         self._arrivals = itertools.count()
         self._autoscaled: dict[_Identity, dict[Key, str]] = {}
         self._autoscaler_targets: dict[Key, _Identity] = {}
@@ -138,18 +155,18 @@ class Cluster:
             and (self._pause.current(home) or self._pause.refusal(home) is not None)
         )
 
-    def waiting_for(self) -> str | None:
+    def waiting_for(self) -> Wait | None:
         """What must still be read before anything may be scaled. A namespace that is refused holds up no other."""
         refusals = [cache.refusal(self._namespaces[0]) for cache in (self._policies, self._bulkheads)]
         if any(refusal and refusal.status == 404 for refusal in refusals):
-            return "the CRDs: seawall crds | kubectl apply --server-side -f -"
+            return Wait("the CRDs: seawall crds | kubectl apply --server-side -f -")
         if all(self._policies.refusal(namespace) for namespace in self._namespaces):
-            return f"a right: {refusals[0]}"
+            return Wait(f"a right: {refusals[0]}")
         needed = (self._policies, *self._guards(), self.config_maps)
         watched = [(cache, namespace) for cache in needed for namespace in self._namespaces]
         for cache, namespace in (*watched, (self._pause, self._pause_key[0])):
             if not cache.listed(namespace) and not cache.refusal(namespace):
-                return f"the list of {cache.kind.plural}"
+                return Wait(f"the list of {cache.kind.plural}", routine=True)
         return None
 
     def unseen(self, namespace: str) -> list[str]:
@@ -194,8 +211,7 @@ class Cluster:
         if all(self._target_of[other] != target for other in claims):
             self.targets.want(target)
         self._target_of[key] = target
-        # Creation times are in whole seconds. Within one, the policy that already had the target keeps it.
-        claims[key] = (policy.created, "rival" in json.loads(policy.status), next(self._arrivals))
+        claims[key] = _Seniority(policy.created, "rival" in json.loads(policy.status), next(self._arrivals))
         changes.surroundings.update(claims)
 
     def _release(self, key: Key, changes: Changes) -> None:

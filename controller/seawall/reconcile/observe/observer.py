@@ -14,7 +14,7 @@ from seawall.reconcile.instruments import REPLICAS_OVERWRITTEN
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.observe.obstacles import obstacle
 from seawall.reconcile.policy_record import Overwrites, PolicyRecord
-from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.problem import Problem
 
 log = structlog.get_logger()
 
@@ -47,7 +47,14 @@ class Observer:
         self._notice_shortage(now, policy, workload)
         floor, budget = cluster.disruption_floor(key[0], workload)
         pods = self.pods_using_room(now, wall, key, workload)
-        seen = Workload(workload.replicas, workload.ready, pods, workload.rollout, floor, budget)
+        seen = Workload(
+            replicas=workload.replicas,
+            ready=workload.ready,
+            pods=pods,
+            rollout=workload.rollout,
+            disruption_floor=floor,
+            disruption_budget=budget,
+        )
         return self._with_readings(policy, seen, rival, self._pin(policy), cluster.paused)
 
     def reread(self, policy: PolicyRecord, last: Observation) -> Observation:
@@ -69,7 +76,9 @@ class Observer:
         key = policy.key
         has_breakers = policy.spec and policy.spec.breakers
         breakers = self._poller.breakers(key, _staying(self._cluster.pods.of(key))) if has_breakers else ()
-        return Observation(workload, self._poller.signals(key), breakers, rival, pin, paused)
+        return Observation(
+            workload=workload, signals=self._poller.signals(key), breakers=breakers, rival=rival, pin=pin, paused=paused
+        )
 
     def follow_pods(self, now: float, policy: PolicyRecord, workload: Scalable, *, has_flags: bool) -> None:
         """Pods are kept only for the policies that need them. Call it before `survey`."""

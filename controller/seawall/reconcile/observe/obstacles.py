@@ -9,7 +9,7 @@ from kubernetes.utils import parse_quantity
 from seawall.kube.pods import Pod
 from seawall.kube.records import Quota
 from seawall.kube.scale import Scalable
-from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.problem import Problem
 
 
 def obstacle(workload: Scalable, quotas: Mapping[str, Quota], pods: Mapping[str, Pod]) -> Problem | None:

@@ -6,13 +6,10 @@ from typing import Literal, NamedTuple
 from seawall.api.status import Condition
 from seawall.decision.circuit import BreakerState
 from seawall.decision.outcome import Decision
+from seawall.reconcile.problem import INVALID_SPEC
+from seawall.reconcile.problem import Problem as Problem
 
 MAX_MESSAGE_LENGTH = 1024
-
-
-class Problem(NamedTuple):
-    reason: str
-    message: str
 
 
 class Finding(NamedTuple):
@@ -26,7 +23,7 @@ class Finding(NamedTuple):
 
 def ready(problem: Problem | None, message: str) -> Iterator[Finding]:
     yield Finding("Ready", "False", *problem) if problem else Finding("Ready", "True", "Configured", message)
-    if problem and problem.reason == "InvalidSpec":
+    if problem and problem.reason == INVALID_SPEC:
         # GitOps tools wait on Ready=False, but fail at once on this. Only an edit can help.
         yield Finding("Stalled", "True", *problem)
 

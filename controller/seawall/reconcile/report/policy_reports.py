@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import structlog
 
-from seawall.api.status import PolicyStatus
+from seawall.api.pin import timestamp
+from seawall.api.status import Change, PolicyStatus
 from seawall.decision.fleet import Fleet
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
@@ -13,9 +14,10 @@ from seawall.reconcile.apply.flag_data import plain
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.observe.cluster import Cluster
-from seawall.reconcile.policy_record import PolicyRecord
+from seawall.reconcile.policy_record import LastChange, PolicyRecord
+from seawall.reconcile.problem import Problem
 from seawall.reconcile.report import announcements, policy_status
-from seawall.reconcile.report.conditions import Problem
+from seawall.reconcile.report.conditions import MAX_MESSAGE_LENGTH
 from seawall.reconcile.report.events import Events, Subject
 from seawall.reconcile.report.statuses import Reporting, Statuses
 from seawall.reconcile.writer import Writer
@@ -28,26 +30,47 @@ _FIRST_READING_SECONDS = 30.0  # A large fleet whose queries do not merge takes 
 
 class PolicyReports:
     def __init__(
-        self, policies: Mapping[Key, PolicyRecord], cluster: Cluster, fleet: Fleet, flags: Flags, events: Events,
-        writer: Writer | None, clock: Clock,
+        self, *, policies: Mapping[Key, PolicyRecord], cluster: Cluster, fleet: Fleet, flags: Flags,
+        events: Events, writer: Writer | None, clock: Clock,
     ) -> None:  # fmt: skip
         self._policies, self._cluster, self._fleet = policies, cluster, fleet
         self._flags, self._events, self._clock = flags, events, clock
         self._unread: set[Key] = set()
         reporting = Reporting(
-            POLICIES, PolicyStatus, _REFRESHES_A_SECOND, self._draft, policy_status.is_news, self._announce
+            kind=POLICIES,
+            model=PolicyStatus,
+            refreshes_a_second=_REFRESHES_A_SECOND,
+            draft=self._draft,
+            is_news=policy_status.is_news,
+            announce=self._announce,
         )
         self.statuses = Statuses(reporting, cluster.policies, writer)
 
     def decided(self, policy: PolicyRecord, decision: Decision, before: Decision | None) -> None:
-        gist = policy_status.gist(policy, decision)
-        if gist != policy.gist or not before:
-            policy.gist = gist
+        summary = policy_status.summary(policy, decision)
+        if summary != policy.summary or not before:
+            policy.summary = summary
             self.statuses.changed(policy.key)
         elif decision.cause is not before.cause:
             self.statuses.moved(policy.key)
         else:
             self.statuses.drifted(policy.key)
+
+    def scaled(self, policy: PolicyRecord, decision: Decision) -> None:
+        self._note_change("scaled", policy, decision, decision.reason)
+        self._events.record(
+            _subject(policy),
+            "ScaledOut" if decision.replicas > decision.current else "ScaledIn",
+            f"{policy.target} from {decision.current} to {decision.replicas}: {decision.reason}",
+        )
+
+    def would_scale(self, policy: PolicyRecord, decision: Decision) -> None:
+        """In Observe mode, or in a dry run."""
+        self._note_change("would scale", policy, decision, policy_status.OBSERVING + decision.reason)
+
+    def stood_aside(self, policy: PolicyRecord, decision: Decision) -> None:
+        """A rival has the workload, so only the metrics show this change."""
+        policy.last_change = self._as_change(decision)
 
     def fault(self, key: Key, fault: str) -> None:
         problem = Problem("InternalError", f"holding the count because of a bug in Seawall: {fault}")
@@ -60,6 +83,30 @@ class PolicyReports:
         for key in unread:
             self.statuses.changed(key)
         self.statuses.refresh(now)
+
+    def _as_change(self, decision: Decision) -> LastChange:
+        return LastChange(
+            wall=self._clock.wall(), before=decision.current, after=decision.replicas, cause=decision.cause
+        )
+
+    def _note_change(self, event: str, policy: PolicyRecord, decision: Decision, reason: str) -> None:
+        last = policy.last_change = self._as_change(decision)
+        change = Change(
+            time=timestamp(last.wall),
+            from_replicas=last.before,
+            to_replicas=last.after,
+            reason=reason[:MAX_MESSAGE_LENGTH],
+        )
+        policy.unreported = (change, *policy.unreported)[: policy_status.RECENT_CHANGES]
+        log.info(
+            event,
+            namespace=policy.key[0],
+            policy=policy.key[1],
+            target=str(policy.target),
+            **{"from": last.before, "to": last.after},
+            cause=last.cause.value,
+            reason=decision.reason,
+        )
 
     def _draft(self, key: Key, before: PolicyStatus) -> PolicyStatus | None:
         policy = self._policies.get(key)
@@ -90,4 +137,8 @@ class PolicyReports:
         normal = {name: plain(value) for name, value in policy.spec.normal_flags.items()} if policy.spec else {}
         observing = policy.spec is not None and not policy.active
         for item in announcements.of_policy(before, after, normal):
-            self._events.announce(Subject("ScalingPolicy", *key, policy.uid), item, log_only=observing)
+            self._events.announce(_subject(policy), item, log_only=observing)
+
+
+def _subject(policy: PolicyRecord) -> Subject:
+    return Subject(kind="ScalingPolicy", namespace=policy.key[0], name=policy.key[1], uid=policy.uid)

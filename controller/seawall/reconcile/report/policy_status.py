@@ -8,11 +8,13 @@ from seawall.api.status import BreakerStatus, NextScaleIn, PinStatus, PolicyStat
 from seawall.decision import outcome
 from seawall.decision.outcome import DEMANDS, Decision, SignalNeed
 from seawall.reconcile.apply.flag_data import plain
-from seawall.reconcile.apply.replicas import RECENT_CHANGES
 from seawall.reconcile.policy_record import PolicyRecord
+from seawall.reconcile.problem import Problem
 from seawall.reconcile.report import conditions
-from seawall.reconcile.report.conditions import Finding, Problem
+from seawall.reconcile.report.conditions import Finding
 
+RECENT_CHANGES = 5
+OBSERVING = "only observing: "
 _OVERWRITES_WORTH_REPORTING = 2
 _LAST_TIME = 2.5e11  # A timestamp's year has four digits.
 
@@ -28,7 +30,7 @@ class Context:
     rights_missing: list[str]
 
 
-def gist(policy: PolicyRecord, decision: Decision) -> tuple[object, ...]:
+def summary(policy: PolicyRecord, decision: Decision) -> tuple[object, ...]:
     """Differs from the last decision's whenever the status may have news. It runs for every decision."""
     return (
         decision.replicas,
@@ -120,7 +122,7 @@ def _warnings(policy: PolicyRecord, context: Context) -> Iterator[Finding]:
 
 def _reason(policy: PolicyRecord, decision: Decision) -> str:
     parts = [decision.reason, *(problem.message for problem in (policy.obstacle, policy.write_problem) if problem)]
-    return ("" if policy.active else "only observing: ") + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
+    return ("" if policy.active else OBSERVING) + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
 
 
 def _next_scale_in(context: Context) -> NextScaleIn | None:
