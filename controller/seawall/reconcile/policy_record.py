@@ -82,4 +82,6 @@ class PolicyRecord:
     def unread(self) -> bool:
         """Whether some query has yet to get its first answer, good or bad."""
         signals = self.observation.signals if self.observation else ()
-        return self.breakers_unread or any(signal.load is NOT_READ or signal.arrivals is NOT_READ for signal in signals)
+        return self.breakers_unread or any(
+            reading is NOT_READ for s in signals for reading in (s.load, s.arrivals, s.utilization)
+        )

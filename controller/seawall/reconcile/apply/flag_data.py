@@ -16,14 +16,13 @@ def plain(value: FlagValue) -> str:
 def publish(spec: PolicySpec, values: Mapping[str, FlagValue], existing: Mapping[str, str]) -> dict[str, str]:
     """The keys that give the flags these values. One that left the policy stays, at normal, as apps may read it."""
     flags = _reset(_stored(existing))
-    for breaker in reversed(spec.breakers):
-        for name, flag in breaker.when_open.flags.items():
-            is_normal = values[name] == flag.normal
-            variants = {"normal": flag.normal, "degraded": flag.degraded if is_normal else values[name]}
-            if any(isinstance(value, float) for value in variants.values()):  # flagd wants one type for a flag.
-                variants = {variant: float(value) for variant, value in variants.items()}
-            default = "normal" if is_normal else "degraded"
-            flags[name] = {"state": "ENABLED", "variants": variants, "defaultVariant": default}
+    for name, flag in reversed(spec.all_flags):
+        is_normal = values[name] == flag.normal
+        variants = {"normal": flag.normal, "degraded": flag.degraded if is_normal else values[name]}
+        if any(isinstance(value, float) for value in variants.values()):  # flagd wants one type for a flag.
+            variants = {variant: float(value) for variant, value in variants.items()}
+        default = "normal" if is_normal else "degraded"
+        flags[name] = {"state": "ENABLED", "variants": variants, "defaultVariant": default}
     return _data(flags) | {name: plain(value) for name, value in values.items()}
 
 

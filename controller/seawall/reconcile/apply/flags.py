@@ -54,7 +54,7 @@ class Flags:
         if not spec or not policy.active or self._cluster.rival(key) or not (values := values or spec.normal_flags):
             self.release(key)
             return
-        if policy.breakers_unread and self._stored(key):
+        if (policy.breakers_unread or (spec.when_overloaded and policy.unread)) and self._stored(key):
             return  # The last leader may have degraded them and had no time to store its state.
         before = self._wanted.get(key)
         if not before or before[0] is not spec or before[1] != values:

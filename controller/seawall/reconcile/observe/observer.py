@@ -87,7 +87,7 @@ class Observer:
         needed = (
             has_flags
             or self._in_bulkhead(policy.key)
-            or (spec is not None and bool(spec.breakers) and (needs_pods(spec) or bool(spec.normal_flags)))
+            or (spec is not None and (needs_pods(spec) or bool(spec.all_flags)))
             or (waiting and workload.existing > (workload.ready or 0))
         )
         self._cluster.pods.follow(policy.key, workload.selector if needed else None)

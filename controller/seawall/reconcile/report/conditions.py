@@ -31,7 +31,31 @@ def ready(problem: Problem | None, message: str) -> Iterator[Finding]:
 def metrics_available(decision: Decision) -> Finding:
     if blind := [str(need.why) for need in decision.signals if need.blind]:
         return Finding("MetricsAvailable", "False", "NoData", f"scale-in is blocked; {'; '.join(blind)}")
+    if missing := [
+        f"{need.name}: {_pods(need.missing_pods)} not scraped" for need in decision.signals if need.missing_pods
+    ]:
+        return Finding("MetricsAvailable", "False", "PodsNotScraped", f"scale-in is blocked; {'; '.join(missing)}")
     return Finding("MetricsAvailable", "True", "AllSignalsRead", "every signal has data")
+
+
+def _pods(count: int) -> str:
+    return "1 ready pod is" if count == 1 else f"{count} ready pods are"
+
+
+def saturated(decision: Decision) -> Finding:
+    if full := [str(need.why) for need in decision.signals if need.saturated]:
+        message = f"the pods are full, so the demand may be far above the reading; {'; '.join(full)}"
+        return Finding("Saturated", "True", "PodsSaturated", message)
+    return Finding("Saturated", "False", "NotSaturated", "nothing shows that the pods are full")
+
+
+def objective_missed(decision: Decision) -> Iterator[Finding]:
+    if names := [need.name for need in decision.signals if need.objective_missed]:
+        message = (
+            f"{', '.join(names)}: the load rises too suddenly for headroom alone to meet maxUnserved; "
+            "raise minReplicas, make the pods start sooner, or allow a higher maxUnserved"
+        )
+        yield Finding("ObjectiveMissed", "True", "ObjectiveOutOfReach", message)
 
 
 def limit(decision: Decision, obstacle: Problem | None) -> str | None:
@@ -59,7 +83,7 @@ def breaker_open(decision: Decision) -> Finding:
 
 
 def undecided(problem: Problem) -> Iterator[Finding]:
-    for kind in ("MetricsAvailable", "Limited", "BreakerOpen"):
+    for kind in ("MetricsAvailable", "Limited", "Saturated", "BreakerOpen"):
         yield Finding(kind, "Unknown", problem.reason)
 
 
@@ -83,9 +107,10 @@ def stamp(
 def have_news(before: Sequence[Condition] | None, after: Sequence[Condition] | None) -> bool:
     """Whether more than a message has changed.
 
-    The end of a limit can wait, or load that wavers around one would cause a write every second.
+    The end of a limit or of saturation can wait, or load that wavers around one would cause a write every second.
     """
     was, now = ({c.type: (c.status, c.reason) for c in conditions or ()} for conditions in (before, after))
-    if was.get("Limited", ("",))[0] == "True" and now.get("Limited", ("",))[0] == "False":
-        del was["Limited"], now["Limited"]
+    for kind in ("Limited", "Saturated"):
+        if was.get(kind, ("",))[0] == "True" and now.get(kind, ("",))[0] == "False":
+            del was[kind], now[kind]
     return was != now

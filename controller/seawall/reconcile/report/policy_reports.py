@@ -25,6 +25,7 @@ from seawall.reconcile.writer import Writer
 log = structlog.get_logger()
 
 _REFRESHES_A_SECOND = 3
+_CONFIRM_EVERY_SECONDS = 2.0  # For the whole fleet, so that a large one at rest costs no more than a small one.
 _FIRST_READING_SECONDS = 30.0  # A large fleet whose queries do not merge takes that long to be read once.
 
 
@@ -36,6 +37,8 @@ class PolicyReports:
         self._policies, self._cluster, self._fleet = policies, cluster, fleet
         self._flags, self._events, self._clock = flags, events, clock
         self._unread: set[Key] = set()
+        self._to_confirm: list[Key] = []
+        self._next_confirmation = 0.0
         reporting = Reporting(
             kind=POLICIES,
             model=PolicyStatus,
@@ -82,6 +85,11 @@ class PolicyReports:
         unread, self._unread = self._unread, set()
         for key in unread:
             self.statuses.changed(key)
+        if now >= self._next_confirmation and self._policies:
+            # Each status in turn, so that its readAt moves on even while nothing else does.
+            self._next_confirmation = now + _CONFIRM_EVERY_SECONDS
+            self._to_confirm = self._to_confirm or list(self._policies)
+            self.statuses.drifted(self._to_confirm.pop())
         self.statuses.refresh(now)
 
     def _as_change(self, decision: Decision) -> LastChange:

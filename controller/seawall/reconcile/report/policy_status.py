@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seawall.api.pin import timestamp
-from seawall.api.status import BreakerStatus, NextScaleIn, PinStatus, PolicyStatus, SignalStatus
+from seawall.api.status import BreakerStatus, CapacityStatus, NextScaleIn, PinStatus, PolicyStatus, SignalStatus
 from seawall.decision import outcome
-from seawall.decision.outcome import DEMANDS, Decision, SignalNeed
+from seawall.decision.outcome import DEMANDS, CapacityReport, Decision, SignalNeed
 from seawall.reconcile.apply.flag_data import plain
 from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.problem import Problem
@@ -16,6 +16,7 @@ from seawall.reconcile.report.conditions import Finding
 RECENT_CHANGES = 5
 OBSERVING = "only observing: "
 _OVERWRITES_WORTH_REPORTING = 2
+_READ_AT_LASTS_SECONDS = 60.0  # Until then, a status that is otherwise the same is not worth a write.
 _LAST_TIME = 2.5e11  # A timestamp's year has four digits.
 
 
@@ -37,7 +38,7 @@ def summary(policy: PolicyRecord, decision: Decision) -> tuple[object, ...]:
         decision.limited and decision.cause,
         decision.flags,
         policy.state,
-        [need.blind for need in decision.signals],
+        [(need.blind, need.missing_pods > 0, need.saturated, need.objective_missed) for need in decision.signals],
         [(breaker.state, breaker.incident, breaker.warning) for breaker in decision.breakers],
     )
 
@@ -84,7 +85,11 @@ def draft(policy: PolicyRecord, context: Context, before: PolicyStatus) -> Polic
         "pin": PinStatus(replicas=pin.replicas, until=timestamp(pin.until)) if pin else None,
         "rival": seen.rival,
     }
-    return status.model_copy(update=decided)
+    status = status.model_copy(update=decided | {"read_at": before.read_at})
+    # Times in this format sort as text.
+    if status == before and (before.read_at or "") > timestamp(context.wall - _READ_AT_LASTS_SECONDS):
+        return status
+    return status.model_copy(update={"read_at": timestamp(context.wall)})
 
 
 def configuration_problem(policy: PolicyRecord) -> Problem | None:
@@ -102,7 +107,9 @@ def _findings(policy: PolicyRecord) -> Iterator[Finding]:
     elif policy.decision:
         yield conditions.metrics_available(policy.decision)
         yield conditions.limited(policy.decision, policy.obstacle)
+        yield conditions.saturated(policy.decision)
         yield conditions.breaker_open(policy.decision)
+        yield from conditions.objective_missed(policy.decision)
 
 
 def _warnings(policy: PolicyRecord, context: Context) -> Iterator[Finding]:
@@ -133,7 +140,24 @@ def _next_scale_in(context: Context) -> NextScaleIn | None:
 
 
 def _signal(need: SignalNeed) -> SignalStatus:
-    # More digits would only make a steady rate look changed.
-    value = None if need.value is None else float(f"{need.value:.6g}")
-    message = str(need.why)[: conditions.MAX_MESSAGE_LENGTH]
-    return SignalStatus(name=need.name, value=value, replicas=need.replicas, message=message)
+    return SignalStatus(
+        name=need.name,
+        value=None if need.value is None else _rounded(need.value, digits=6),
+        replicas=need.replicas,
+        message=str(need.why)[: conditions.MAX_MESSAGE_LENGTH],
+        capacity=_capacity(need.capacity) if need.capacity else None,
+    )
+
+
+def _capacity(report: CapacityReport) -> CapacityStatus:
+    return CapacityStatus(
+        per_replica=_rounded(report.per_replica, digits=3),
+        source=report.source.value,
+        target=_rounded(report.target, digits=3),
+        drift=None if report.drift is None else round(report.drift, 2),
+    )
+
+
+def _rounded(number: float, *, digits: int) -> float:
+    """More digits would only make a steady figure look changed."""
+    return float(f"{number:.{digits}g}")
