@@ -77,6 +77,10 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       description: How long ago this was created.
+    - name: Read
+      type: date
+      jsonPath: .status.readAt
+      description: How long ago the readings behind the reason were taken.
     - name: Reason
       type: string
       jsonPath: .status.reason
@@ -169,14 +173,16 @@ spec:
                           description: Requests a second to aim for on each replica. Seawall lowers it only if it sees that
                             a replica serves less.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
-                          minimum: 0
+                          minimum: 1.0e-06
                         capacityPerReplica:
                           description: The most requests a second that one replica can serve. Without a target, Seawall chooses
                             the headroom.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
-                          minimum: 0
+                          minimum: 1.0e-06
                         utilizationQuery:
                           description: 'PromQL that gives one number: how full the replicas are, where 1 is full. Seawall
                             learns the capacity from it.'
@@ -221,8 +227,9 @@ spec:
                         targetPerReplica:
                           description: Connections to aim for on each replica.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
-                          minimum: 0
+                          minimum: 1.0e-06
                       required:
                       - query
                       - targetPerReplica
@@ -240,22 +247,24 @@ spec:
                           description: Messages a second that one busy replica completes. With arrivalRateQuery it is optional,
                             and is corrected.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
-                          minimum: 0
+                          minimum: 1.0e-06
                         targetPerReplica:
                           description: Messages to hold for each replica, in place of throughputPerReplica. Suits long jobs;
                             swings on steady flows.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
-                          minimum: 0
+                          minimum: 1.0e-06
                         drainWithin:
                           description: How soon a backlog should be gone.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
                           x-kubernetes-validations:
-                          - rule: self.matches('[1-9]')
-                            message: must be longer than 0s
+                          - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                            message: must be at least 1ms
                           default: 2m
                         arrivalRateQuery:
                           description: PromQL that gives messages arriving a second. Without it, arrivals are inferred from
@@ -291,7 +300,7 @@ spec:
                         after:
                           description: How long the signal must have had no data.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
                           default: 1m
                       required:
@@ -313,7 +322,7 @@ spec:
                   sustainedFor:
                     description: How long every signal must have been seen, fresh and low.
                     type: string
-                    pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                     maxLength: 80
                     default: 5m
                   stepPercent:
@@ -325,11 +334,11 @@ spec:
                   stepEvery:
                     description: The period that stepPercent applies to.
                     type: string
-                    pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                     maxLength: 80
                     x-kubernetes-validations:
-                    - rule: self.matches('[1-9]')
-                      message: must be longer than 0s
+                    - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                      message: must be at least 1ms
                     default: 1m
                   busyPodsQuery:
                     description: 'PromQL that gives a series for each pod, with the label `pod`: the work that it has. Idle
@@ -351,11 +360,11 @@ spec:
                   stepEvery:
                     description: The period that stepPercent applies to.
                     type: string
-                    pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                     maxLength: 80
                     x-kubernetes-validations:
-                    - rule: self.matches('[1-9]')
-                      message: must be longer than 0s
+                    - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                      message: must be at least 1ms
                     default: 1m
               forecast:
                 description: Add replicas ahead of rises that recur, and keep spare ones for load that has proved bursty.
@@ -386,11 +395,11 @@ spec:
                     duration:
                       description: How long it lasts, in place of end.
                       type: string
-                      pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                      pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                       maxLength: 80
                       x-kubernetes-validations:
-                      - rule: self.matches('[1-9]')
-                        message: must be longer than 0s
+                      - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                        message: must be at least 1ms
                     timeZone:
                       description: The IANA time zone in which start and end are read.
                       type: string
@@ -441,13 +450,13 @@ spec:
                           description: The label that holds the pod's name.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: pod
                         namespaceLabel:
                           description: The label that holds the pod's namespace.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: namespace
                         metricLabels:
                           description: 'Labels that pick out this breaker''s series, such as `name: payments`.'
@@ -455,8 +464,9 @@ spec:
                           minProperties: 1
                           maxProperties: 16
                           x-kubernetes-validations:
-                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*$'))
-                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*$ and have at most 128 characters
+                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$'))
+                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$ and have at most 128
+                              characters
                           additionalProperties:
                             type: string
                             maxLength: 1024
@@ -478,13 +488,13 @@ spec:
                           description: The label that holds the pod's name.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: pod
                         namespaceLabel:
                           description: The label that holds the pod's namespace.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: namespace
                         metricLabels:
                           description: 'Labels that pick out this breaker''s series, such as `name: payments`.'
@@ -492,8 +502,9 @@ spec:
                           minProperties: 1
                           maxProperties: 16
                           x-kubernetes-validations:
-                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*$'))
-                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*$ and have at most 128 characters
+                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$'))
+                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$ and have at most 128
+                              characters
                           additionalProperties:
                             type: string
                             maxLength: 1024
@@ -516,13 +527,13 @@ spec:
                           description: The label that holds the pod's name.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: pod
                         namespaceLabel:
                           description: The label that holds the pod's namespace.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: namespace
                         metricLabels:
                           description: 'Labels that pick out this breaker''s series, such as `name: payments`.'
@@ -530,8 +541,9 @@ spec:
                           minProperties: 1
                           maxProperties: 16
                           x-kubernetes-validations:
-                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*$'))
-                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*$ and have at most 128 characters
+                          - rule: self.all(key, size(key) <= 128 && key.matches(r'^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$'))
+                            message: each key must match ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$ and have at most 128
+                              characters
                           additionalProperties:
                             type: string
                             maxLength: 1024
@@ -561,13 +573,13 @@ spec:
                           description: The label that holds the pod's name.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: pod
                         namespaceLabel:
                           description: The label that holds the pod's namespace.
                           type: string
                           maxLength: 128
-                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$
                           default: namespace
                         query:
                           description: PromQL that gives a series for each pod, or one for the whole workload.
@@ -625,33 +637,35 @@ spec:
                         minimumThroughput:
                           description: Calls that the sampling window must hold before the breaker may open.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
                           default: 20
-                          minimum: 0
+                          minimum: 1.0e-06
                         samplingWindow:
                           description: How far back calls are counted.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
                           x-kubernetes-validations:
-                          - rule: self.matches('[1-9]')
-                            message: must be longer than 0s
+                          - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                            message: must be at least 1ms
                           default: 30s
                         breakDuration:
                           description: How long the breaker stays open before it judges trial calls.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
                           x-kubernetes-validations:
-                          - rule: self.matches('[1-9]')
-                            message: must be longer than 0s
+                          - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                            message: must be at least 1ms
                           default: 30s
                         halfOpenTrials:
                           description: Calls to see while half-open before closing or opening again.
                           type: number
+                          maximum: 1000000000000000
                           exclusiveMinimum: true
                           default: 10
-                          minimum: 0
+                          minimum: 1.0e-06
                       required:
                       - failureQuery
                       - totalQuery
@@ -666,7 +680,7 @@ spec:
                     recoverAfter:
                       description: How long the breaker must stay closed before the workload counts as recovered.
                       type: string
-                      pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                      pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                       maxLength: 80
                       default: 30s
                     whenOpen:
@@ -734,20 +748,20 @@ spec:
                           description: With no sign of trial calls for this long (60s or more), flags are restored for a trial.
                             It then doubles.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
-                          default: 1m
                           x-kubernetes-validations:
                           - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''60s'')'
                             message: must be at least 60s
+                          default: 1m
                         trialFor:
                           description: How long a trial lasts. It must outlast the time that apps take to see a flag change.
                           type: string
-                          pattern: ^(([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)){1,5}$
+                          pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80
                           x-kubernetes-validations:
-                          - rule: self.matches('[1-9]')
-                            message: must be longer than 0s
+                          - rule: 'self.contains(''d'') ? self.matches(''[1-9]'') : duration(self) >= duration(''1ms'')'
+                            message: must be at least 1ms
                           default: 30s
                       default: {}
                   required:
@@ -772,6 +786,8 @@ spec:
                     x-kubernetes-validations:
                     - rule: self.all(key, size(key) <= 63 && key.matches(r'^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
                       message: each key must match ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$ and have at most 63 characters
+                    - rule: '!(''flags.flagd.json'' in self)'
+                      message: flags.flagd.json is the key that holds all flags
                     additionalProperties:
                       description: A value that apps read, switched during an incident or an overload.
                       type: object
@@ -779,12 +795,42 @@ spec:
                         normal:
                           description: 'The value while all is well: a boolean, a number or a string.'
                           x-kubernetes-preserve-unknown-fields: true
+                          maxLength: 1024
                         degraded:
                           description: The value during the incident or the overload, of the same type.
                           x-kubernetes-preserve-unknown-fields: true
+                          maxLength: 1024
                       required:
                       - normal
                       - degraded
+                      anyOf:
+                      - properties:
+                          normal:
+                            enum:
+                            - true
+                            - false
+                          degraded:
+                            enum:
+                            - true
+                            - false
+                      - properties:
+                          normal:
+                            not:
+                              minimum: 1
+                              maximum: 0
+                          degraded:
+                            not:
+                              minimum: 1
+                              maximum: 0
+                      - properties:
+                          normal:
+                            not:
+                              minLength: 1
+                              maxLength: 0
+                          degraded:
+                            not:
+                              minLength: 1
+                              maxLength: 0
                 required:
                 - flags
             required:
@@ -1067,8 +1113,9 @@ spec:
               capacity:
                 description: 'How much there is, in any unit: database connections, licences, GPUs, replicas.'
                 type: number
+                maximum: 1000000000000000
                 exclusiveMinimum: true
-                minimum: 0
+                minimum: 1.0e-06
               members:
                 description: The policies that share it.
                 type: array
@@ -1084,21 +1131,24 @@ spec:
                     costPerReplica:
                       description: The units of capacity that each replica uses.
                       type: number
+                      maximum: 1000000000000000
                       exclusiveMinimum: true
                       default: 1
-                      minimum: 0
+                      minimum: 1.0e-06
                     guaranteed:
-                      description: Units of capacity that this member can always have. While it does not want them, they are
-                        lent.
+                      description: Units of capacity that this member can always have for its load. While it does not need
+                        them, they are lent.
                       type: number
+                      maximum: 1000000000000000
                       minimum: 0
                       default: 0
                     weight:
                       description: This member's share of what is left after floors and guarantees.
                       type: number
+                      maximum: 1000000000000000
                       exclusiveMinimum: true
                       default: 1
-                      minimum: 0
+                      minimum: 1.0e-06
                   required:
                   - policy
                 minItems: 1
@@ -1133,6 +1183,9 @@ spec:
                   description: A member's share, in units of the capacity.
                   type: object
                   properties:
+                    namespace:
+                      description: In a ClusterBulkhead, the policy's namespace.
+                      type: string
                     policy:
                       description: The member's policy.
                       type: string
@@ -1145,13 +1198,262 @@ spec:
                     borrowed:
                       description: What it holds beyond its floor and its guarantee.
                       type: number
+                    target:
+                      description: Its workload. If the policy is deleted, the workload's replicas are still counted.
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The workload's API group and version.
+                          type: string
+                          maxLength: 253
+                          pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                          default: apps/v1
+                        kind:
+                          description: The workload's kind.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[A-Za-z][A-Za-z0-9]*$
+                          default: Deployment
+                        name:
+                          description: The workload's name.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      required:
+                      - name
                   required:
                   - policy
                   - wants
                   - holds
                   - borrowed
               conditions:
-                description: Ready (configuration only) and Limited.
+                description: Ready (configuration only), Limited and MembersMissing.
+                type: array
+                items:
+                  description: One aspect of the resource's health.
+                  type: object
+                  properties:
+                    type:
+                      description: Which aspect.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: Why, in full.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that this describes.
+                      type: integer
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterbulkheads.seawall.dev
+spec:
+  group: seawall.dev
+  scope: Cluster
+  names:
+    kind: ClusterBulkhead
+    listKind: ClusterBulkheadList
+    plural: clusterbulkheads
+    singular: clusterbulkhead
+    shortNames:
+    - cbh
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Capacity
+      type: number
+      jsonPath: .spec.capacity
+      description: How much there is.
+    - name: Used
+      type: number
+      jsonPath: .status.used
+      description: What the members hold.
+    - name: Wanted
+      type: number
+      jsonPath: .status.wanted
+      description: What the members would use with no quota.
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      description: Whether the configuration works.
+    - name: Limited
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Limited")].status
+      description: Whether a member gets less than it wants.
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      description: How long ago this was created.
+    schema:
+      openAPIV3Schema:
+        description: A Bulkhead whose members are in several namespaces. Only cluster administrators may write one.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: A limited resource and the workloads that share it, in any namespaces.
+            type: object
+            properties:
+              capacity:
+                description: 'How much there is, in any unit: database connections, licences, GPUs, replicas.'
+                type: number
+                maximum: 1000000000000000
+                exclusiveMinimum: true
+                minimum: 1.0e-06
+              members:
+                description: The policies that share it.
+                type: array
+                items:
+                  description: A policy's place in the ClusterBulkhead.
+                  type: object
+                  properties:
+                    policy:
+                      description: A ScalingPolicy.
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    costPerReplica:
+                      description: The units of capacity that each replica uses.
+                      type: number
+                      maximum: 1000000000000000
+                      exclusiveMinimum: true
+                      default: 1
+                      minimum: 1.0e-06
+                    guaranteed:
+                      description: Units of capacity that this member can always have for its load. While it does not need
+                        them, they are lent.
+                      type: number
+                      maximum: 1000000000000000
+                      minimum: 0
+                      default: 0
+                    weight:
+                      description: This member's share of what is left after floors and guarantees.
+                      type: number
+                      maximum: 1000000000000000
+                      exclusiveMinimum: true
+                      default: 1
+                      minimum: 1.0e-06
+                    namespace:
+                      description: The policy's namespace.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  required:
+                  - policy
+                  - namespace
+                minItems: 1
+                maxItems: 256
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - namespace
+                - policy
+            required:
+            - capacity
+            - members
+            x-kubernetes-validations:
+            - rule: self.members.map(m, double(m.guaranteed)).sum() <= double(self.capacity) + 1e-09
+              message: the members' guarantees add up to more than the capacity
+          status:
+            description: Who uses the capacity.
+            type: object
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this describes; -1 until the controller has seen it.
+                type: integer
+                default: -1
+              used:
+                description: Units that the members hold.
+                type: number
+              wanted:
+                description: Units that the members want.
+                type: number
+              members:
+                description: Each member's share.
+                type: array
+                items:
+                  description: A member's share, in units of the capacity.
+                  type: object
+                  properties:
+                    namespace:
+                      description: In a ClusterBulkhead, the policy's namespace.
+                      type: string
+                    policy:
+                      description: The member's policy.
+                      type: string
+                    wants:
+                      description: What it would use with no quota.
+                      type: number
+                    holds:
+                      description: What it uses now.
+                      type: number
+                    borrowed:
+                      description: What it holds beyond its floor and its guarantee.
+                      type: number
+                    target:
+                      description: Its workload. If the policy is deleted, the workload's replicas are still counted.
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The workload's API group and version.
+                          type: string
+                          maxLength: 253
+                          pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                          default: apps/v1
+                        kind:
+                          description: The workload's kind.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[A-Za-z][A-Za-z0-9]*$
+                          default: Deployment
+                        name:
+                          description: The workload's name.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      required:
+                      - name
+                  required:
+                  - policy
+                  - wants
+                  - holds
+                  - borrowed
+              conditions:
+                description: Ready (configuration only), Limited and MembersMissing.
                 type: array
                 items:
                   description: One aspect of the resource's health.

@@ -55,8 +55,11 @@ ACCEPTED = [
     (POLICY, {"scaleIn": {"sustainedFor": "0s", "stepEvery": "1h30m", "stepPercent": 100}}),
     (POLICY, {"scaleTargetRef": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "a.b"}}),
     *[(POLICY, {"breakers.0.whenOpen.trialAfter": text}) for text in ("60s", "0.5m30s", "1d", "0.01d")],
+    (POLICY, {"breakers.0.resilience4j.podLabel": "k8s.pod.name"}),
     (BULKHEAD, {}),
     (BULKHEAD, {"capacity": 0.3}),
+    (BULKHEAD, {"capacity": 2**40, "members.0.costPerReplica": 2**30, "members.1.weight": 0.001}),
+    (POLICY, {"scaleIn": {"sustainedFor": "99999d", "stepEvery": "999999h"}}),
 ]
 REFUSED = [
     (POLICY, changes)
@@ -70,7 +73,8 @@ REFUSED = [
         {"scaleTargetRef.name": "Web"},
         {"scaleTargetRef.apiVersion": "apps/v1/deployments"},
         *[{"scaleIn": {"sustainedFor": value}} for value in (300, "5", "-5m", "5 m", "5w", "")],
-        {"scaleIn": {"stepEvery": "0s"}},
+        *[{"scaleIn": {"stepEvery": value}} for value in ("0s", "0.5ms", "999999d")],
+        *[{"whenOverloaded": {"flags": {"a": {"normal": 1, "degraded": value}}}} for value in ("1", [1])],
         {"scaleIn": {"stepPercent": 101}},
         {"signals": []},
         {"signals.1.name": "http"},
@@ -79,9 +83,9 @@ REFUSED = [
         {"signals.0.activeConnections": {"query": "up", "targetPerReplica": 1}},
         {"signals.0.requestRate.query": ""},
         {"signals.0.requestRate.query": "x" * 8193},
-        {"signals.0.requestRate.targetPerReplica": 0},
+        *[{"signals.0.requestRate.targetPerReplica": value} for value in (0, 1e-308, 1e308)],
         {"signals.2.queueDepth.targetPerReplica": 5},
-        {"signals.2.queueDepth.throughputPerReplica": None},
+        {"signals.2.queueDepth.throughputPerReplica": None, "signals.2.queueDepth.arrivalRateQuery": None},
         {"signals.2.queueDepth.throughputPerReplica": None, "signals.2.queueDepth.targetPerReplica": 5},
         {"signals.2.queueDepth.drainWithin": "0m"},
         {"schedules.0.start": "0 8 * *"},
@@ -90,7 +94,7 @@ REFUSED = [
         {"breakers.0.resilience4j": None},
         {"breakers.0.envoy": {"metricLabels": {"a": "b"}}},
         {"breakers.0.resilience4j.metricLabels": {}},
-        {"breakers.0.resilience4j.metricLabels": {"not-a-label": "x"}},
+        {"breakers.0.resilience4j.metricLabels": {"not a label": "x"}},
         {"breakers.0.openPodShare": 1.5},
         {"breakers.0.whenOpen.maxReplicas": 0},
         *[{"breakers.0.whenOpen.trialAfter": text} for text in ("59s", "0d")],
@@ -108,7 +112,9 @@ REFUSED = [
         {"members.1.policy": "web"},
         {"members.0.weight": 0},
         {"members.0.guaranteed": -1},
-        {"members.0.costPerReplica": 0},
+        *[{"members.0.costPerReplica": value} for value in (0, 1e-308, 1e308)],
+        {"capacity": 1e308},
+        {"members.0.weight": 1e308},
     ]
 ]
 

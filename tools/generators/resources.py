@@ -8,8 +8,9 @@ from tools.generators.markdown import page, table
 
 INTRODUCTION = """# Resources
 
-Both resources are namespaced and have `apiVersion: seawall.dev/v1alpha1`. Unknown fields are errors. A duration is a
-number and a unit, such as `90s`, `5m`, `1h30m` or `7d`. [policies/](../../policies/README.md) has whole examples."""
+All resources have `apiVersion: seawall.dev/v1alpha1`, and all but ClusterBulkhead are namespaced. Unknown fields are
+errors. A duration is a number and a unit, such as `90s`, `5m`, `1h30m` or `7d`. [policies/](../../policies/README.md)
+has whole examples."""
 
 
 def resources_page():
@@ -57,6 +58,10 @@ def _default(field):
     return "" if default == {} else f"`{default if isinstance(default, str) else json.dumps(default)}`"
 
 
+def _number(value):
+    return f"{value:.0e}".replace("+", "") if value > 1_000_000 else f"{value:,f}".rstrip("0").rstrip(".")
+
+
 def _type(field):
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
@@ -66,7 +71,7 @@ def _type(field):
         return f"map to {_type(field['additionalProperties'])}"
     limits = [field.get("type", "boolean, number or string").replace("array", "list")]
     if "minimum" in field:
-        limits.append(f"{'above' if field.get('exclusiveMinimum') else 'from'} {field['minimum']:,}")
+        limits.append(f"{'above' if field.get('exclusiveMinimum') else 'from'} {_number(field['minimum'])}")
     if most := field.get("maximum") or field.get("maxItems"):
-        limits.append(f"up to {most:,}")
+        limits.append(f"up to {_number(most)}")
     return " ".join(limits)

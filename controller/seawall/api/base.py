@@ -12,6 +12,9 @@ from seawall.promql import syntax
 
 MAX_REPLICAS = 100_000
 MAX_QUERY_LENGTH = 8192
+SMALLEST_NUMBER = 0.000001
+LARGEST_NUMBER = 10**15
+"""Numbers between these two can be multiplied and divided by each other, and by any count, and stay finite."""
 
 
 def to_camel(name: str) -> str:
@@ -55,9 +58,9 @@ def _exactly_one_message(fields: Iterable[str]) -> str:
     return f"give exactly one of {', '.join(map(to_camel, fields))}"
 
 
-def keyed_by(field: str) -> dict[str, Any]:
-    """Schema keys for a list whose items differ in one field; `require_unique` is the same check here."""
-    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [field]}
+def keyed_by(*fields: str) -> dict[str, Any]:
+    """Schema keys for a list whose items differ in these fields; `require_unique` is the same check here."""
+    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(fields)}
 
 
 def require_unique(names: Iterable[str]) -> None:
@@ -71,10 +74,10 @@ def _check_query(query: str) -> str:
     return query
 
 
-def _check_above_zero(seconds: float) -> float:
-    if seconds <= 0:
-        raise ValueError("must be longer than 0s")
-    return seconds
+def _check_not_tiny(number: float) -> float:
+    if number <= SMALLEST_NUMBER:
+        raise ValueError(f"must be more than {SMALLEST_NUMBER:f}")
+    return number
 
 
 _DURATION_SCHEMA = {"type": "string", "pattern": durations.PATTERN, "maxLength": 80}
@@ -85,16 +88,36 @@ Duration = Annotated[
     PlainSerializer(durations.format_duration, return_type=str),
     WithJsonSchema(_DURATION_SCHEMA),
 ]
-PositiveDuration = Annotated[
-    Duration,
-    AfterValidator(_check_above_zero),
-    WithJsonSchema(_DURATION_SCHEMA | cel(("self.matches('[1-9]')", "must be longer than 0s"))),
-]
+
+
+def no_shorter_than(shortest: str) -> AfterValidator:
+    def check(seconds: float) -> float:
+        if seconds < durations.parse_duration(shortest):
+            raise ValueError(f"must be at least {shortest}")
+        return seconds
+
+    return AfterValidator(check)
+
+
+def no_shorter_than_schema(shortest: str) -> WithJsonSchema:
+    """The same check for the API server. Its durations have no days, so it takes any number of those above 0."""
+    rule = f"self.contains('d') ? self.matches('[1-9]') : duration(self) >= duration('{shortest}')"
+    return WithJsonSchema(_DURATION_SCHEMA | cel((rule, f"must be at least {shortest}")))
+
+
+PositiveDuration = Annotated[Duration, no_shorter_than("1ms"), no_shorter_than_schema("1ms")]
 Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH), AfterValidator(_check_query)]
 Replicas = Annotated[int, Field(ge=0, le=MAX_REPLICAS)]
-Positive = Annotated[float, Field(gt=0)]
+# The API server drops a bound's fraction when it checks a whole number, so only an exclusive bound refuses 0.
+Positive = Annotated[
+    float,
+    Field(gt=0, le=LARGEST_NUMBER, json_schema_extra={"exclusiveMinimum": SMALLEST_NUMBER}),
+    AfterValidator(_check_not_tiny),
+]
+NotNegative = Annotated[float, Field(ge=0, le=LARGEST_NUMBER)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Name = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$")]
+NamespaceName = Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
 ObjectName = Annotated[
     str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
 ]
@@ -115,7 +138,8 @@ Percent = Annotated[
     WithJsonSchema({"type": "string", "pattern": _PERCENT_PATTERN, "maxLength": 16}),
 ]
 """Written as "0.1%", and held as a share: 0.001."""
-LabelName = Annotated[str, Field(max_length=128, pattern=r"^[a-zA-Z_][a-zA-Z0-9_]*$")]
+LabelName = Annotated[str, Field(max_length=128, pattern=r"^[a-zA-Z_][a-zA-Z0-9_]*(\.[-a-zA-Z0-9_./]+)?$")]
+"""Prometheus 3 also has names such as k8s.pod.name."""
 
 
 def default_percent(text: str) -> Any:
@@ -133,7 +157,7 @@ class Metadata(Model):
     model_config = ConfigDict(extra="ignore")
 
     name: ObjectName
-    namespace: Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")] | None = None
+    namespace: NamespaceName | None = None
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None
 

@@ -17,6 +17,8 @@ from seawall.api.base import (
     cel,
     default_duration,
     exactly_one_rule,
+    no_shorter_than,
+    no_shorter_than_schema,
     require_exactly_one,
 )
 from seawall.api.names import FLAGD_KEY
@@ -143,12 +145,7 @@ def _check_flag_name(name: str) -> str:
 
 
 Flags = Annotated[dict[Annotated[Name, AfterValidator(_check_flag_name)], Flag], Field(max_length=32)]
-
-
-def _check_trial_after(seconds: float) -> float:
-    if seconds < 60:
-        raise ValueError("must be at least 60s")
-    return seconds
+_TrialWait = Annotated[Duration, no_shorter_than("60s"), no_shorter_than_schema("60s")]
 
 
 class WhenOpen(Model):
@@ -158,7 +155,7 @@ class WhenOpen(Model):
     """The bulkhead quota. A larger workload shrinks to it at once, though never under minReplicas."""
     flags: Flags = {}
     """Flags, by name, in the ConfigMap `<policy>-flags`."""
-    trial_after: Annotated[Duration, AfterValidator(_check_trial_after)] = default_duration("1m")
+    trial_after: _TrialWait = default_duration("1m")
     """With no sign of trial calls for this long (60s or more), flags are restored for a trial. It then doubles."""
     trial_for: PositiveDuration = default_duration("30s")
     """How long a trial lasts. It must outlast the time that apps take to see a flag change."""

@@ -6,10 +6,10 @@ import yaml
 from pydantic import BaseModel
 
 from seawall.api import names
-from seawall.api.bulkhead import Bulkhead
+from seawall.api.bulkhead import Bulkhead, BulkheadStatus, ClusterBulkhead
 from seawall.api.policy import ScalingPolicy
 from seawall.api.schema import Schema, structural_schema
-from seawall.api.status import BulkheadStatus, PolicyStatus
+from seawall.api.status import PolicyStatus
 
 
 def _column(name: str, kind: str, path: str, description: str, *, wide: bool = False) -> dict[str, Any]:
@@ -38,6 +38,7 @@ _POLICY_COLUMNS = [
     _column("Next-Scale-In", "string", ".status.nextScaleIn.time", "When the count will next fall."),
     _column("Falls-To", "integer", ".status.nextScaleIn.replicas", "What the count will next fall to."),
     _AGE,
+    _column("Read", "date", ".status.readAt", "How long ago the readings behind the reason were taken."),
     _column("Reason", "string", ".status.reason", "Why the count is what it is."),
 ]
 _BULKHEAD_COLUMNS = [
@@ -73,14 +74,15 @@ def _definition(
         "metadata": {"name": f"{plural}.{names.GROUP}"},
         "spec": {
             "group": names.GROUP,
-            "scope": "Namespaced",
+            "scope": "Cluster" if model is ClusterBulkhead else "Namespaced",
             "names": {
                 "kind": kind,
                 "listKind": f"{kind}List",
                 "plural": plural,
                 "singular": kind.lower(),
                 "shortNames": [short_name],
-                "categories": ["seawall"],
+                # `kubectl get seawall` must keep working for people who have rights in one namespace only.
+                **({} if model is ClusterBulkhead else {"categories": ["seawall"]}),
             },
             "versions": [
                 {
@@ -100,6 +102,7 @@ def custom_resource_definitions() -> list[dict[str, Any]]:
     return [
         _definition(ScalingPolicy, PolicyStatus, names.POLICY_PLURAL, "spol", _POLICY_COLUMNS),
         _definition(Bulkhead, BulkheadStatus, names.BULKHEAD_PLURAL, "bh", _BULKHEAD_COLUMNS),
+        _definition(ClusterBulkhead, BulkheadStatus, names.CLUSTER_BULKHEAD_PLURAL, "cbh", _BULKHEAD_COLUMNS),
     ]
 
 

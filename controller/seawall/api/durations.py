@@ -3,8 +3,10 @@
 import re
 
 _SECONDS = {"d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
-_PART = r"([0-9]{1,6}(\.[0-9]{1,6})?)(ms|s|m|h|d)"
-PATTERN = f"^({_PART}){{1,5}}$"
+_FRACTION = r"(\.[0-9]{1,6})?"
+_PART = f"([0-9]+{_FRACTION})(ms|s|m|h|d)"
+# Days have a digit fewer, so that the end of the longest duration is still a date.
+PATTERN = f"^([0-9]{{1,6}}{_FRACTION}(ms|s|m|h)|[0-9]{{1,5}}{_FRACTION}d){{1,5}}$"
 
 
 def parse_duration(text: object) -> float:

@@ -5,6 +5,7 @@ VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
 POLICY_PLURAL = "scalingpolicies"
 BULKHEAD_PLURAL = "bulkheads"
+CLUSTER_BULKHEAD_PLURAL = "clusterbulkheads"
 
 FIELD_MANAGER = "seawall"
 INSTALL_NAMESPACE = "seawall-system"

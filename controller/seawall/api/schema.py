@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from seawall.api.base import cel
-from seawall.api.bulkhead import Bulkhead
+from seawall.api.bulkhead import Bulkhead, ClusterBulkhead
 from seawall.api.names import FLAGD_KEY
 from seawall.api.policy import ScalingPolicy
 
@@ -44,7 +44,7 @@ class _Generator(GenerateJsonSchema):
 
 def editor_schema() -> Schema:
     """One schema for any file: it checks Seawall's resources, and lets other kinds be."""
-    models = (ScalingPolicy, Bulkhead)
+    models = (ScalingPolicy, Bulkhead, ClusterBulkhead)
     _, definitions = models_json_schema(
         [(model, "validation") for model in models],
         ref_template="#/definitions/{model}",
@@ -88,20 +88,17 @@ def _structural(given: Schema, definitions: Schema) -> Schema:
         schema["properties"] = {name: _structural(inner, definitions) for name, inner in schema["properties"].items()}
     if isinstance(values := schema.pop("additionalProperties", None), dict):
         schema["additionalProperties"] = _structural(values, definitions)
-    if model == "WhenOpen":
-        _add_flag_checks(schema["properties"])
+    if model in ("WhenOpen", "WhenOverloaded"):
+        _add_flag_checks(schema["properties"]["flags"])
     return {key: schema[key] for key in ("description", "type") if key in schema} | schema
 
 
-def _add_flag_checks(when_open: Schema) -> None:
-    flag = when_open["flags"]["additionalProperties"]
+def _add_flag_checks(flags: Schema) -> None:
+    flag = flags["additionalProperties"]
     flag["anyOf"] = [{"properties": dict.fromkeys(flag["properties"], kind)} for kind in _FLAG_TYPES]
     for value in flag["properties"].values():
         value["maxLength"] = 1024
-    _add_rule(when_open["flags"], f"!('{FLAGD_KEY}' in self)", f"{FLAGD_KEY} is the key that holds all flags")
-    # CEL's durations have no days.
-    long_enough = "self.contains('d') ? self.matches('[1-9]') : duration(self) >= duration('60s')"
-    _add_rule(when_open["trialAfter"], long_enough, "must be at least 60s")
+    _add_rule(flags, f"!('{FLAGD_KEY}' in self)", f"{FLAGD_KEY} is the key that holds all flags")
 
 
 def _move_key_checks_to_rules(schema: Schema) -> None:

@@ -6,14 +6,17 @@ from math import inf
 
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.policy import PolicySpec
-from seawall.decision.bulkheads.claims import allocate
-from seawall.decision.bulkheads.membership import Memberships
+from seawall.decision.bulkheads.allocation import Limit, allocate, lowered
+from seawall.decision.bulkheads.claims import Claimants
+from seawall.decision.bulkheads.membership import Group, Memberships
+from seawall.decision.bulkheads.report import BulkheadReport
 from seawall.decision.forecast.history import History
 from seawall.decision.inputs import Key, Observation
-from seawall.decision.outcome import BulkheadReport, Decision, NextScaleIn
+from seawall.decision.outcome import Decision, NextScaleIn
+from seawall.decision.phrase import Phrase
 from seawall.decision.policy import PolicyRules
 
-_NOT_ALLOCATED = BulkheadReport((), (), None)
+_NOT_ALLOCATED = BulkheadReport()
 
 
 class Fleet:
@@ -27,6 +30,8 @@ class Fleet:
         self._policies: dict[Key, PolicyRules] = {}
         self.memberships = Memberships()
         self._reserved: dict[Key, int] = {}
+        self._unseen: set[Key] = set()
+        self._claimants = Claimants(policies=self._policies, reserved=self._reserved, unseen=self._unseen)
         self._reports: dict[Key, BulkheadReport] = {}
         self._touched: set[Key] = set()
         """Policies to decide in the next step, whatever their inputs."""
@@ -79,8 +84,14 @@ class Fleet:
         else:
             self._reserved[key] = pods
 
+    def set_unseen(self, key: Key, *, unseen: bool) -> None:
+        """Whether a Bulkhead's member is in a namespace that this controller cannot see."""
+        if unseen != (key in self._unseen):
+            self._unseen ^= {key}
+            self._touched.add(key)
+
     def set_bulkhead(self, key: Key, spec: BulkheadSpec | None) -> None:
-        """Add or edit a Bulkhead. None removes it."""
+        """Add or edit a Bulkhead, or a ClusterBulkhead, whose key has the namespace "". None removes it."""
         if self.memberships.specs.get(key) != spec:
             self._touched |= self.memberships.update(key, spec)
             self._reports.pop(key, None)
@@ -96,10 +107,8 @@ class Fleet:
             keys = dict.fromkeys([*observations, *self._due(now)])
         groups = self.memberships.groups(keys) if self.memberships.specs else ()
         decisions = self._propose(now, [key for key in keys if key not in self.memberships] if groups else keys)
-        for bulkheads, members in groups:
-            proposals = self._propose(now, members)
-            self._reports |= allocate(bulkheads, proposals, policies, self._reserved)
-            decisions |= proposals
+        for group in groups:
+            decisions |= self._allocate(group, self._propose(now, group.members))
         for key, decision in decisions.items():
             policies[key].settle(now, decision)
             if decision.wake < inf:
@@ -130,10 +139,21 @@ class Fleet:
                 try:
                     proposals[key] = policy.propose(now, now + self._wall_offset)
                 except Exception as error:  # one policy must never stop the others
-                    self.faults[key] = f"{type(error).__name__}: {error}"
+                    self.faults[key] = _describe(error)
                 else:
                     if self.faults:
                         self.faults.pop(key, None)
+        return proposals
+
+    def _allocate(self, group: Group, proposals: dict[Key, Decision]) -> dict[Key, Decision]:
+        try:
+            self._reports |= allocate(group.bulkheads, proposals, self._claimants)
+        except Exception as error:  # one Bulkhead must never stop the others
+            self._reports |= dict.fromkeys(group.bulkheads, BulkheadReport(fault=_describe(error)))
+            why = Phrase("its Bulkhead could not be shared out, so the count may not rise")
+            for key, proposal in proposals.items():
+                most = max(proposal.current, self._policies[key].spec.min_replicas)
+                proposals[key] = lowered(proposal, Limit(most, why))
         return proposals
 
     def _due(self, now: float) -> list[Key]:
@@ -155,3 +175,7 @@ class Fleet:
         if wake < self._alarm_of.get(key, inf):
             self._alarm_of[key] = wake
             heappush(self._alarms, (wake, key))
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -6,6 +6,7 @@ from heapq import heapify, heappop, heappush
 from math import floor
 from typing import NamedTuple, Self
 
+from seawall.api.base import MAX_REPLICAS
 from seawall.api.bulkhead import ROUNDING, Member
 
 _ENDLESS = 1e12
@@ -26,6 +27,8 @@ class Claim:
     pods: int
     """Surging and terminating pods included."""
     before_incident: int | None = None
+    ceiling: int = MAX_REPLICAS
+    """The most that it may have, however much room there seems to be."""
 
     @classmethod
     def fixed(cls, member: Member, *, count: int, pods: int) -> Self:
@@ -70,7 +73,9 @@ def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
     )
     counts = [claim.floor for claim in claims]
     for limits in tiers:
-        _fill(capacity, claims, counts, limits)
+        _fill(
+            capacity, claims, counts, [min(limit, claim.ceiling) for limit, claim in zip(limits, claims, strict=True)]
+        )
     return counts
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from seawall.api.bulkhead import ROUNDING, BulkheadSpec
+from seawall.api.bulkhead import ROUNDING, BulkheadSpec, BulkheadStatus, MemberStatus
 from seawall.api.pin import timestamp
-from seawall.api.status import BulkheadStatus, MemberStatus
+from seawall.decision.bulkheads.report import BulkheadReport
 from seawall.decision.fleet import Fleet
 from seawall.decision.inputs import Key
-from seawall.decision.outcome import BulkheadReport
 from seawall.kube.kinds import BULKHEADS
 from seawall.kube.records import Invalid
 from seawall.reconcile.clock import Clock
@@ -88,7 +87,9 @@ class Bulkheads:
             used=_tidy(sum(share.holds for share in report.shares)),
             wanted=_tidy(sum(share.wants for share in report.shares)),
             members=[
-                MemberStatus(policy=s.policy, wants=_tidy(s.wants), holds=_tidy(s.holds), borrowed=_tidy(s.borrowed))
+                MemberStatus(
+                    policy=s.member.policy, wants=_tidy(s.wants), holds=_tidy(s.holds), borrowed=_tidy(s.borrowed)
+                )
                 for s in report.shares
             ],
             conditions=conditions.stamp(_findings(spec, report), before.conditions, generation, time),
@@ -105,7 +106,7 @@ def _findings(spec: BulkheadSpec, report: BulkheadReport) -> Iterator[Finding]:
     wanted = sum(share.wants for share in report.shares)
     if wanted > spec.capacity + ROUNDING:
         short = "".join(
-            f"; {s.policy} wants {s.wants:g} and holds {s.holds:g}" for s in report.shares if s.wants > s.holds
+            f"; {s.member.label} wants {s.wants:g} and holds {s.holds:g}" for s in report.shares if s.wants > s.holds
         )
         yield Finding(
             "Limited", "True", "CapacityExhausted", f"the members want {wanted:g} of {spec.capacity:g}{short}"
@@ -113,7 +114,8 @@ def _findings(spec: BulkheadSpec, report: BulkheadReport) -> Iterator[Finding]:
     else:
         yield Finding("Limited", "False", "NotLimited", "there is room for what every member wants")
     if report.missing:
-        message = f"no policy or no workload for {', '.join(report.missing)}, so counted as holding nothing"
+        missing = ", ".join(member.label for member in report.missing)
+        message = f"no policy or no workload for {missing}, so counted as holding nothing"
         yield Finding("MembersMissing", "True", "MembersMissing", message)
 
 

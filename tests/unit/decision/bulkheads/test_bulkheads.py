@@ -3,7 +3,6 @@ from hypothesis import strategies as st
 
 from seawall.api.bulkhead import Member
 from seawall.decision.bulkheads.shares import Claim, entitlements, grants
-from seawall.decision.outcome import Share
 from tests.unit.decision.timeline import Timeline, breaker, spec
 
 
@@ -26,7 +25,11 @@ def test_the_borrower_shrinks_at_once_and_the_owner_grows_as_its_pods_go():
     assert t.run() == 6
     batch.facts.clear()
     assert t.run(2) == 12
-    assert t.fleet.bulkhead_report(("ns", "pool")).shares == (Share("app", 12, 12, 0), Share("batch", 100, 8, 6))
+    shares = t.fleet.bulkhead_report(("ns", "pool")).shares
+    assert [(s.member.label, s.wants, s.holds, s.borrowed) for s in shares] == [
+        ("app", 12, 12, 0),
+        ("batch", 100, 8, 6),
+    ]
 
 
 def test_what_is_left_goes_by_weight():
