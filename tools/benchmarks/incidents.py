@@ -19,8 +19,8 @@ from seawall.simulation.world import DEFAULT_STARTUP
 from tools.benchmarks.reporting import print_table
 
 KEY = ("shop", "checkout")
-RATE = {"requestRate": {"query": "sum(rate(requests_total[30s]))", "targetPerReplica": 80}}
-SLOW_RATE = {"requestRate": {"query": "sum(rate(requests_total[2m]))", "targetPerReplica": 80}}
+RATE = {"requestRate": {"query": "sum(rate(requests_total[30s]))", "targetPerReplica": 80, "countedAt": "Gateway"}}
+SLOW_RATE = {"requestRate": RATE["requestRate"] | {"query": "sum(rate(requests_total[2m]))"}}
 CONNECTIONS = {"activeConnections": {"query": "sum(active_requests)", "targetPerReplica": 200}}
 DEPTH = {"queueDepth": {"query": "sum(messages)", "throughputPerReplica": 10}}
 ARRIVALS = {"queueDepth": DEPTH["queueDepth"] | {"arrivalRateQuery": "sum(rate(published_total[30s]))"}}

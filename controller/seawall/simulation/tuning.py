@@ -9,6 +9,7 @@ from typing import NamedTuple
 from seawall.api.base import to_camel
 from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
+from seawall.api.signals import SignalKind
 from seawall.errors import InputError
 from seawall.files.documents import FieldPath
 from seawall.simulation import engine, wording
@@ -16,7 +17,7 @@ from seawall.simulation.contenders import Seawall
 from seawall.simulation.results import Figures, Run
 from seawall.simulation.scenarios.expectations import goal_checks
 from seawall.simulation.scenarios.format import format_percent
-from seawall.simulation.world import Kind, Service, World, states_capacity
+from seawall.simulation.world import Service, World
 
 FITTED_SHARE = 0.7
 WINDOWS = (60.0, 300.0, 900.0, 3600.0)
@@ -38,7 +39,7 @@ class Goal:
     @classmethod
     def from_options(cls, world: World, *, max_unserved: str | None, max_wait: str | None) -> "Goal":
         service = world.services[0]
-        queue = service.lead.kind is Kind.QUEUE
+        queue = service.lead_signal.kind is SignalKind.QUEUE
         if (max_unserved if queue else max_wait) is not None:
             given, fitting = ("--max-unserved", "--max-wait") if queue else ("--max-wait", "--max-unserved")
             cause = f"{service.lead_signal.name} is {'a' if queue else 'not a'} queue, so its goal is {fitting}"
@@ -75,7 +76,7 @@ class Knob:
         self._spec, signal, capacity = service.spec, service.lead_signal, service.lead.capacity
         self._index = self._spec.signals.index(signal)
         self._source = next(name for name, value in signal if value is signal.source)
-        self._drains = states_capacity(signal)
+        self._drains = signal.source.target_per_replica is None
         self._field = "drain_within" if self._drains else "target_per_replica"
         shares = _QUEUE_TARGET_SECONDS if signal.queue_depth else _UTILISATIONS
         self.values = _DRAIN_TIMES if self._drains else [float(f"{capacity * share:.3g}") for share in shares]

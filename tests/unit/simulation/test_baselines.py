@@ -43,3 +43,9 @@ def test_the_best_tuning_is_the_cheapest_of_those_that_serve_best():
     chosen = best(run(world, each) for each in candidates("hpa-tuned", world))
     assert "window of 15m" in chosen.settings
     assert chosen.total.unserved == 0
+
+
+def test_the_hpa_starts_its_window_with_the_count_that_it_finds():
+    world = traced(spec(queue()), [200] * 10)
+    assert changes(run(world, Hpa()))[:2] == [(0, 20), (315, 2)]
+    assert changes(run(world, Hpa("tuned", 60)))[:2] == [(0, 20), (75, 2)]

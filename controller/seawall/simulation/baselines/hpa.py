@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from math import ceil, inf
 
 from seawall.api.durations import format_duration
-from seawall.api.policy import PolicySpec
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import BreakerReading, Observation
 from seawall.decision.outcome import Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.baselines.rule import Metric, Separately, change
 from seawall.simulation.wording import listed
-from seawall.simulation.world import World
+from seawall.simulation.world import Service, World
 
 _SYNC_SECONDS = 15
 _STOCK_WINDOW = 300
@@ -47,7 +46,7 @@ class Hpa:
         return listed(parts, len(parts))
 
     def scaler(self, world: World) -> Separately:
-        return Separately({service.key: _Loop(self, service.spec) for service in world.services})
+        return Separately({service.key: _Loop(self, service) for service in world.services})
 
 
 class _Highest:
@@ -70,11 +69,11 @@ class _Highest:
 class _Loop:
     _observation: Observation
 
-    def __init__(self, settings: Hpa, spec: PolicySpec) -> None:
+    def __init__(self, settings: Hpa, service: Service) -> None:
         self.wake = -inf
         self._settings = settings
-        self._floor, self._ceiling = spec.min_replicas, spec.max_replicas
-        self._metric = Metric(spec, settings.queue_utilisation)
+        self._floor, self._ceiling = service.spec.min_replicas, service.spec.max_replicas
+        self._metric = Metric(service, settings.queue_utilisation)
         self._highest = _Highest(_STOCK_WINDOW if settings.scale_in_window is None else settings.scale_in_window)
         self._negated_lowest = _Highest(settings.scale_out_window)
 
@@ -82,9 +81,13 @@ class _Loop:
         self._observation = observation
 
     def decide(self, now: float) -> Decision | None:
-        self.wake = now + _SYNC_SECONDS
         settings, observation = self._settings, self._observation
         current = observation.workload.replicas
+        if self.wake == -inf:
+            # The real one starts its windows with the count that it finds, so it cannot scale in at once.
+            self._highest.after_adding(now, current)
+            self._negated_lowest.after_adding(now, -current)
+        self.wake = now + _SYNC_SECONDS
         exact, complete = self._metric.replicas(observation)
         if exact is None:
             return None

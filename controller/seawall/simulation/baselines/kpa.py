@@ -4,12 +4,11 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from math import ceil, inf
 
-from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Observation
 from seawall.decision.outcome import Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.baselines.rule import Metric, Separately, change
-from seawall.simulation.world import World
+from seawall.simulation.world import Service, World
 
 _TICK_SECONDS = 2
 _STABLE_SECONDS = 60
@@ -24,7 +23,7 @@ class Kpa:
     settings: str = ""
 
     def scaler(self, world: World) -> Separately:
-        return Separately({service.key: _Loop(service.spec, world.start) for service in world.services})
+        return Separately({service.key: _Loop(service, world.start) for service in world.services})
 
 
 class _Samples:
@@ -59,11 +58,11 @@ class _Samples:
 class _Loop:
     _observation: Observation
 
-    def __init__(self, spec: PolicySpec, start: float) -> None:
+    def __init__(self, service: Service, start: float) -> None:
         self.wake = -inf
         self._start = start
-        self._floor, self._ceiling = spec.min_replicas, spec.max_replicas
-        self._metric = Metric(spec)
+        self._floor, self._ceiling = service.spec.min_replicas, service.spec.max_replicas
+        self._metric = Metric(service)
         self._samples = _Samples()
         self._complete = False
         self._read_at = self._panic_until = -inf

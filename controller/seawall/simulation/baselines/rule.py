@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from math import inf
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal
-from seawall.decision.inputs import Key, Observation
+from seawall.decision.inputs import Key, Observation, SignalReading, Workload
 from seawall.decision.outcome import Cause, Decision
 from seawall.decision.phrase import Phrase
-from seawall.simulation.world import QUEUE_TARGET_SECONDS
+from seawall.simulation.world import QUEUE_TARGET_SECONDS, Service
+
+STOCK_UTILIZATION = 0.7
+"""The share of a replica's capacity that a baseline aims for when the policy has no target: the usual HPA setting."""
 
 _MOST_WANTED = 1e7
 """Far above any maxReplicas, and small enough to keep sums finite and precise."""
@@ -47,36 +49,63 @@ class Separately:
         return decisions
 
 
+class _Target(NamedTuple):
+    """How much of each of a signal's queries calls for one replica."""
+
+    total: float
+    arrivals: float | None = None
+    utilization: float | None = None
+    """If given, the rule follows the utilization alone, as an HPA on CPU does."""
+
+
 class Metric:
     """Turns readings into a fractional count of replicas: the highest total over its target."""
 
-    def __init__(self, spec: PolicySpec, queue_utilisation: float | None = None) -> None:
-        self._targets = [_targets(signal, queue_utilisation) for signal in spec.signals]
+    def __init__(self, service: Service, queue_utilisation: float | None = None) -> None:
+        self._targets = [
+            _target(signal, service.demands[signal.name].capacity, queue_utilisation) for signal in service.spec.signals
+        ]
 
     def replicas(self, observation: Observation) -> tuple[float | None, bool]:
         """The count, None if no signal has data, and whether all of them have."""
         highest, complete = None, True
-        for reading, (target, arrivals_target) in zip(observation.signals, self._targets, strict=False):
-            total = reading.load.value
-            arrivals = reading.arrivals.value if reading.arrivals else None
-            if total is None or (arrivals_target and arrivals is None):
+        for reading, target in zip(observation.signals, self._targets, strict=False):
+            replicas = _replicas(reading, target, observation.workload)
+            if replicas is None:
                 complete = False
-                continue
-            replicas = total / target + (arrivals / arrivals_target if arrivals and arrivals_target else 0.0)
-            if highest is None or replicas > highest:
+            elif highest is None or replicas > highest:
                 highest = min(replicas, _MOST_WANTED)
         return highest, complete
 
 
-def _targets(signal: Signal, queue_utilisation: float | None) -> tuple[float, float | None]:
-    """How much of the signal, and of its arrivals, calls for one replica."""
-    queue = signal.queue_depth
-    if queue and queue.throughput_per_replica:
-        if queue_utilisation is None or not queue.arrival_rate_query:
-            return queue.throughput_per_replica * QUEUE_TARGET_SECONDS, None
-        return queue.throughput_per_replica * queue.drain_within, queue.throughput_per_replica * queue_utilisation
-    assert signal.source.target_per_replica is not None
-    return signal.source.target_per_replica, None
+def _replicas(reading: SignalReading, target: _Target, workload: Workload) -> float | None:
+    if target.utilization:
+        utilization = reading.utilization.value if reading.utilization else None
+        if utilization is None:
+            return None
+        replicas = (workload.ready or 0) * utilization / target.utilization
+        # Pods that are starting count as idle, but may not turn a scale-out into a scale-in.
+        return max(replicas, workload.replicas) if utilization > target.utilization else replicas
+    if (total := reading.load.value) is None:
+        return None
+    if target.arrivals is None:
+        return total / target.total
+    arrivals = reading.arrivals.value if reading.arrivals else None
+    return None if arrivals is None else total / target.total + arrivals / target.arrivals
+
+
+def _target(signal: Signal, capacity: float, queue_utilisation: float | None) -> _Target:
+    """`capacity` is what a replica really serves. It is used only where the policy gives no number to aim for."""
+    if signal.source.target_per_replica:
+        return _Target(signal.source.target_per_replica)
+    if not (queue := signal.queue_depth):
+        return _Target(
+            STOCK_UTILIZATION * capacity, utilization=STOCK_UTILIZATION if signal.utilization_query else None
+        )
+    throughput = queue.throughput_per_replica or capacity
+    if queue_utilisation is None or not queue.arrival_rate_query:
+        return _Target(throughput * QUEUE_TARGET_SECONDS)
+    return _Target(throughput * queue.drain_within, arrivals=throughput * queue_utilisation)
 
 
 def change(current: int, replicas: int, why: Phrase) -> Decision:

@@ -1,0 +1,1 @@
+"""The benchmark of control quality, on recorded traces."""
