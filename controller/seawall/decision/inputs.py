@@ -33,6 +33,8 @@ class Reading:
     """How many pods, or other scrape targets, the series behind the query come from. None if that is not known."""
     counter_reset: bool = False
     """The value has jumped, and a counter behind it stepped back within the range, which inflates a rate."""
+    unscraped: bool = False
+    """The series behind a rate have gone, and the value is only what is left in its range."""
 
 
 NOT_READ = Reading(None, problem="not read yet")
@@ -79,6 +81,8 @@ class BreakerReading:
     """For failureRatio, its failureQuery (0 when that is empty)."""
     fresh_until: float = inf
     problem: str = ""
+    unread: bool = False
+    """Some query has yet to get its first answer."""
 
 
 @dataclass(slots=True)
