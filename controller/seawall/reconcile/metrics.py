@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -29,6 +30,10 @@ class StateCollector(Collector):
 
     def __init__(self, client: Client, lease: str, snapshot: Callable[[], Snapshot]) -> None:
         self._client, self._lease, self._snapshot = client, lease, snapshot
+
+    def exposition(self) -> bytes:
+        """The answer to a scrape."""
+        return generate_latest()
 
     def collect(self) -> Iterator[Metric]:
         now = self._snapshot()

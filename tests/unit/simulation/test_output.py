@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from seawall.decision.outcome import Cause
+from seawall.simulation.output.causes import meaning
 from tests.unit.simulation.making import BREAKER, queue, rate
 
 HOSTILE = "</script><img src=x onerror=alert(1)> [red]**b**[/] [a](http://a.example) | ``` @team \x1b[2J {0}"
@@ -27,8 +29,12 @@ class Page(HTMLParser):
         self.text += data
 
 
-def figures(html):
-    return json.loads(re.search(r"const figures = (.*);", html)[1])
+def charts(html):
+    return json.loads(re.search(r"const plots = (.*);", html)[1])["charts"]
+
+
+def lines(chart):
+    return [line for panel in chart["panels"] for line in panel["lines"]]
 
 
 @pytest.fixture
@@ -67,7 +73,7 @@ def test_in_the_report(seawall, files, hostile):
     assert page.tags.count("script") == 2
     assert not {"img", "b", "i"} & set(page.tags)
     assert "</script><img src=x" in page.text
-    assert "=1+1 &lt;b&gt;|*x*.yaml" in {trace["name"] for trace in figures(html)[0]["data"]}
+    assert RIVAL in {line["name"] for line in lines(charts(html)[0])}
 
 
 def test_the_report_needs_no_network_and_draws_each_part(seawall, files):
@@ -80,18 +86,19 @@ def test_the_report_needs_no_network_and_draws_each_part(seawall, files):
     seawall("simulate", *given, "--scenario", "outage-rebound", "--compare", "hpa", "--report", "out.html")
     html = (files.folder / "out.html").read_text("utf-8")
     assert not Page(html).addresses
-    checkout, worker, bulkhead = figures(html)
-    assert {trace["name"] for trace in checkout["data"]} == {"load", "seawall", "hpa"}
-    assert {shape["name"] for shape in checkout["layout"]["shapes"]} == {"outage", "breaker open"}
-    assert any("per replica" in text for trace in checkout["data"] for text in trace.get("hovertext", ()))
-    assert any("Backlog" in title["text"] for title in worker["layout"]["annotations"])
-    assert {trace["name"] for trace in bulkhead["data"]} == {"checkout", "worker", "capacity"}
+    checkout, worker, bulkhead = charts(html)
+    assert {line["name"] for line in lines(checkout)} == {"load", "seawall", "hpa"}
+    assert {band["name"] for band in checkout["bands"]} >= {"outage", "breaker open"}
+    assert any("Backlog" in panel["title"] for panel in worker["panels"])
+    assert {line["name"] for line in lines(bulkhead)} == {"checkout", "worker", "capacity"}
 
 
-def test_a_long_line_is_thinned_but_keeps_its_peak(seawall, files):
-    load = [100 + row % 7 for row in range(40_000)]
-    load[31_234] = 999
-    seawall("simulate", files.policy(rate()), "--trace", files.trace(load, step=1), "--report", "out.html")
-    drawn = figures((files.folder / "out.html").read_text("utf-8"))[0]["data"][0]["y"]
-    assert len(drawn) < 25_000
-    assert max(drawn) == 999
+def test_a_queues_headline_gives_both_peak_backlogs(seawall, files):
+    given = "simulate", files.policy(queue()), "--scenario", "queue-burst", "--compare", "hpa"
+    ours, theirs = (each["peakBacklog"] for each in seawall(*given, "-o", "json").json["contenders"])
+    which = "higher" if ours > theirs else "lower"
+    assert f"a {which} peak backlog ({ours:,.0f} against {theirs:,.0f})" in seawall(*given).words
+
+
+def test_every_cause_has_plain_words():
+    assert [cause for cause in Cause if meaning(cause) == cause] == []

@@ -2,17 +2,23 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from seawall.errors import InputError
 from seawall.files.sources import STDIN
+from seawall.simulation.output.charts import plots
 from seawall.simulation.output.data import as_json, write_timeline
+from seawall.simulation.output.digest import summarize
 from seawall.simulation.output.markdown import as_markdown
 from seawall.simulation.output.report import write_report
-from seawall.simulation.output.terminal import echo, print_study
+from seawall.simulation.output.terminal import echo, print_summary
 from seawall.simulation.study import Study
+
+MOST_ROWS_ON_A_PAGE = 1000
+_MOST_DECISIONS_ON_A_PAGE = 20
 
 
 def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[str | None]) -> None:
@@ -31,20 +37,24 @@ def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[
 
 def deliver(study: Study, output: str, *, timeline: Path | None, report: Path | None) -> None:
     if timeline:
-        _write(study, timeline, write_timeline)
+        with writing(timeline) as file:
+            write_timeline(study, file)
     if report:
-        _write(study, report, write_report)
+        in_full = summarize(study, most_workloads=MOST_ROWS_ON_A_PAGE, most_decisions=_MOST_DECISIONS_ON_A_PAGE)
+        with writing(report) as file:
+            write_report(in_full, plots(study), file)
     if output == "json":
         echo(json.dumps(as_json(study), indent=2))
     elif output == "markdown":
-        echo(as_markdown(study))
+        echo(as_markdown(summarize(study)))
     else:
-        print_study(study, [str(path) for path in (timeline, report) if path])
+        print_summary(summarize(study), [str(path) for path in (timeline, report) if path])
 
 
-def _write(study: Study, path: Path, write: Callable[[Study, TextIO], None]) -> None:
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            write(study, file)
+            yield file
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from seawall.simulation.output import digest
-from seawall.simulation.output.terminal import chart, one_line
-from seawall.simulation.study import Study
+from seawall.simulation.output.sparklines import draw
+from seawall.simulation.output.summary import Summary, Table
+from seawall.simulation.output.terminal import one_line
 
 _CHART_WIDTH = 96
-_MOST_CHARTS = 3
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=.)|(?<=^\d)[.)](?= )")
 # GitHub links and notifies after it has read the escapes, so only a character in between stops it.
 _LINKS = re.compile(r"(@|#(?=\d)|:(?=//)|\bwww(?=\.))")
@@ -19,7 +18,7 @@ def text(words: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", _LINKS.sub("\\1\u2060", one_line(words)))
 
 
-def table(content: digest.Table) -> str:
+def table(content: Table) -> str:
     rule = ["---" if index < content.labels else "--:" for index in range(len(content.header))]
     rows = [map(text, content.header), rule, *(map(text, row) for row in content.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -39,25 +38,29 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
-def as_markdown(study: Study) -> str:
-    return "\n\n".join(filter(None, _blocks(study)))
+def as_markdown(summary: Summary) -> str:
+    return "\n\n".join(filter(None, _blocks(summary)))
 
 
-def _blocks(study: Study) -> Iterator[str]:
-    yield f"### Seawall: {text(digest.title(study))}"
-    yield text(digest.subtitle(study))
-    if study.verdicts:
-        yield f"**{digest.verdict_line(study)}**"
-        yield "\n".join(
-            f"- {'✅' if each.met else '❌'} {text(f'{each.expected}: got {each.found}')}" for each in study.verdicts
-        )
-    yield "\n".join(f"- **{text(sentence)}**" for sentence in digest.comparisons(study))
-    yield table(digest.figures_table(study))
-    for index in digest.worst_first(study, _MOST_CHARTS):
-        yield fenced("".join(words for words, _ in parts) for parts in chart(study, index, _CHART_WIDTH))
-    if study.notes:
+def _blocks(summary: Summary) -> Iterator[str]:
+    yield f"### Seawall: {text(summary.title)}"
+    yield text(summary.subtitle)
+    for doubt in summary.doubts:
+        yield f"> ⚠️ **{text(doubt)}**"
+    if summary.checks:
+        yield f"**{summary.verdict}**"
+        yield "\n".join(f"- {'✅' if check.met else '❌'} {text(check.text)}" for check in summary.checks)
+    for result in summary.results:
+        if result.heading:
+            yield f"#### {text(result.heading)}"
+        yield "\n".join(f"- **{text(sentence)}**" for sentence in result.headlines)
+        yield table(result.table)
+    for sketch in summary.sketches:
+        yield fenced("".join(words for words, _ in parts) for parts in draw(sketch, _CHART_WIDTH))
+    if summary.notes:
         yield "**Worth knowing**"
-        yield bullets(study.notes)
-    if (decisions := digest.decisions_table(study)).rows:
-        yield folded("Decisions that mattered", table(decisions))
-    yield folded("Assumed", bullets(study.assumptions))
+        yield bullets(summary.notes)
+    if summary.decisions and summary.decisions.rows:
+        yield folded("Decisions that mattered", table(summary.decisions))
+    for section in summary.basis:
+        yield folded(section.heading, bullets(section.sentences))

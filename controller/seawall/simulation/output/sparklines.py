@@ -1,74 +1,89 @@
-"""The small chart: a line of blocks for the load, and for each contender's replicas and losses."""
+"""The small chart for a terminal or Markdown: a line of blocks for each value over time."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import Literal, NamedTuple
 
-from seawall.simulation.output.digest import when
-from seawall.simulation.steps import Steps, slices
-from seawall.simulation.study import Study
+from seawall.simulation.steps import slices
 from seawall.simulation.wording import amount
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _NO_DATA = "·"
+_LEGEND_WIDTH = 27
+_LABEL_WIDTH = 10
+_NARROWEST = 32
+_STYLES = {"load": "", "replicas": "cyan", "harm": "red", "incident": "yellow"}
 
 
-class Line(NamedTuple):
-    kind: Literal["load", "replicas", "harm", "incident", "axis"]
+class Sparkline(NamedTuple):
+    kind: Literal["load", "replicas", "harm", "incident"]
     label: str
-    drawing: str
-    legend: str = ""
+    seconds: Sequence[float]
+    values: Sequence[float | None]
+    top: float
+    """The value of a full block. Lines that are compared share it."""
+    legend: str
 
 
-def sparklines(study: Study, index: int, width: int) -> Iterator[Line]:
-    """A block is the highest value in its slice of time, or for pods the mean. Contenders share one scale."""
-    end = study.world.duration
+class Sketch(NamedTuple):
+    """The sparklines of one workload."""
 
-    def draw(seconds: Sequence[float], values: Sequence[float | None], top: float) -> str:
-        peaks = (
-            max((value for value in values[rows.start : rows.stop] if value is not None), default=None)
-            for rows in slices(seconds, end, width)
-        )
-        return "".join(_NO_DATA if peak is None else _block(peak, top) for peak in peaks)
-
-    lead = study.world.services[index].lead
-    trace, peak = lead.load.trace, max(lead.load.values)
-    yield Line("load", "load", draw(trace.seconds, trace.values, peak), f"{_range(lead.load.values)} {lead.kind}")
-    histories = [run.outcomes[index].history for run in study.runs]
-    most = max(max(history.pods.values) for history in histories)
-    worst = max(max(history.unserved.values) for history in histories)
-    deepest = max(max(history.backlog.values) if history.backlog else 0 for history in histories)
-    for run, history in zip(study.runs, histories, strict=True):
-        pods = history.pods
-        yield Line(
-            "replicas",
-            run.contender,
-            "".join(_block(mean, most) for mean in _means(pods, end, width)),
-            f"{_range(pods.values)} pods",
-        )
-        for label, steps, top in (("unserved", history.unserved, worst), ("backlog", history.backlog, deepest)):
-            if steps and (highest := max(steps.values)):
-                yield Line("harm", f"  {label}", draw(steps.seconds, steps.values, top), f"up to {amount(highest)}")
-    breakers = histories[0].open_breakers
-    if any(breakers.values):
-        drawing = draw(breakers.seconds, [float(bool(names)) for names in breakers.values], 1)
-        yield Line("incident", "breaker", drawing.replace(_BLOCKS[-1], "━"), "open")
-    first, last = when(study, 0), when(study, end)
-    yield Line("axis", "", first + last.rjust(width - len(first)))
+    title: str
+    lines: Sequence[Sparkline]
+    duration: float
+    ends: tuple[str, str]
+    """The times at the left and the right."""
 
 
-def _block(value: float, top: float) -> str:
-    return _BLOCKS[ceil(round(8 * value / (top or 1), 6))]
+def draw(sketch: Sketch, width: int) -> Iterator[list[tuple[str, str]]]:
+    """Each line as pieces of text with their styles."""
+    if sketch.title:
+        yield [(sketch.title, "bold")]
+    margin = min(max(_LABEL_WIDTH, *(len(line.label) for line in sketch.lines)), width // 4)
+    blocks = max(_NARROWEST, width - margin - _LEGEND_WIDTH - 2)
+    for line in sketch.lines:
+        label = line.label if len(line.label) <= margin else f"…{line.label[1 - margin :]}"
+        drawing = _blocks(line, sketch.duration, blocks)
+        yield [(f"{label:{margin}} ", ""), (drawing, _STYLES[line.kind]), (f" {line.legend}", "dim")]
+    first, last = sketch.ends
+    yield [(" " * (margin + 1) + first + f" {last}".rjust(blocks - len(first)), "dim")]
 
 
-def _means(steps: Steps[int], end: float, count: int) -> Iterator[float]:
-    """A peak would hide a dip, and for pods the dips are what loses requests."""
-    edges, length = [*steps.seconds, end], end / count
-    for index, rows in enumerate(slices(steps.seconds, end, count)):
-        start, stop = index * length, (index + 1) * length
-        yield sum(steps.values[row] * (min(edges[row + 1], stop) - max(edges[row], start)) for row in rows) / length
-
-
-def _range(values: Sequence[float]) -> str:
-    low, high = amount(min(values)), amount(max(values))
+def value_range(values: Sequence[float | None]) -> str:
+    known = [value for value in values if value is not None] or [0]
+    low, high = amount(min(known)), amount(max(known))
     return low if low == high else f"{low} to {high}"
+
+
+def _blocks(line: Sparkline, duration: float, count: int) -> str:
+    """A block is the peak of its slice of time. For pods it is the mean, since their dips are what loses requests."""
+    heights = (
+        None if part is None else part.mean if line.kind == "replicas" else part.high
+        for part in condensed(line.seconds, line.values, duration, count)
+    )
+    text = "".join(_NO_DATA if h is None else _BLOCKS[ceil(round(8 * h / (line.top or 1), 6))] for h in heights)
+    return text.replace(_BLOCKS[-1], "━") if line.kind == "incident" else text
+
+
+class Slice(NamedTuple):
+    low: float
+    mean: float
+    high: float
+
+
+def condensed(
+    seconds: Sequence[float], values: Sequence[float | None], duration: float, count: int
+) -> Iterator[Slice | None]:
+    """A step function in `count` equal slices of time. None where a slice has no data at all."""
+    edges, length = [*seconds, duration], duration / count
+    for index, rows in enumerate(slices(seconds, duration, count)):
+        start, stop = index * length, (index + 1) * length
+        parts = [
+            (value, min(edges[row + 1], stop) - max(edges[row], start))
+            for row in rows
+            if (value := values[row]) is not None
+        ]
+        if (known := sum(time for _, time in parts)) > 0:
+            yield Slice(min(parts)[0], sum(value * time for value, time in parts) / known, max(parts)[0])
+        else:
+            yield None

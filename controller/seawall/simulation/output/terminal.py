@@ -8,17 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from seawall.errors import printable
-from seawall.simulation.output import digest
-from seawall.simulation.output.sparklines import sparklines
-from seawall.simulation.study import Study
+from seawall.simulation.output.sparklines import draw
+from seawall.simulation.output.summary import Summary, Table
 from seawall.simulation.wording import listed
 
 _WIDEST = 110
 _NARROWEST = 60
-_MOST_CHARTS = 3
-_LEGEND_WIDTH = 27
 _ASCII = str.maketrans("▁▂▃▄▅▆▇█━·→…", "_.:-=+*#-?>~")
-_STYLES = {"load": "", "replicas": "cyan", "harm": "red", "incident": "yellow", "axis": "dim"}
 
 
 class Page:
@@ -57,7 +53,7 @@ class Page:
                 self.heading(heading)
             self.paragraph(sentence, style, lead="  - ")
 
-    def table(self, table: digest.Table) -> None:
+    def table(self, table: Table) -> None:
         """Columns that do not fit go below, beside the same labels, since a wrapped row cannot be read."""
         rows = list(_aligned([table.header, *table.rows], table.labels))
         labels = list(range(table.labels))
@@ -88,52 +84,46 @@ def _aligned(rows: Iterable[Iterable[str]], labels: int) -> Iterator[list[str]]:
         yield [cell.ljust(widths[i]) if i < labels else cell.rjust(widths[i]) for i, cell in enumerate(row)]
 
 
-def print_study(study: Study, written: Sequence[str]) -> None:
+def print_summary(summary: Summary, written: Sequence[str]) -> None:
     page = Page()
-    page.paragraph(digest.title(study), "bold")
-    page.paragraph(digest.subtitle(study))
-    page.line()
-    page.table(digest.figures_table(study))
-    for number, sentence in enumerate(digest.comparisons(study)):
-        if not number:
-            page.line()
-        page.paragraph(sentence)
-    for index in digest.worst_first(study, _MOST_CHARTS):
+    page.paragraph(summary.title, "bold")
+    page.paragraph(summary.subtitle)
+    page.bullets("Read this first", summary.doubts, "bold red")
+    for result in summary.results:
         page.line()
-        for parts in chart(study, index, page.width):
+        page.paragraph(result.heading, "bold")
+        page.table(result.table)
+        if result.headlines:
+            page.line()
+        for sentence in result.headlines:
+            page.paragraph(sentence)
+    for sketch in summary.sketches:
+        page.line()
+        for parts in draw(sketch, page.width):
             page.line(*parts)
-    _print_decisions(page, digest.decisions_table(study))
-    page.bullets("Worth knowing", study.notes, "yellow")
-    page.bullets("Assumed", study.assumptions, "dim")
+    if summary.decisions:
+        _print_decisions(page, summary.decisions)
+    page.bullets("Worth knowing", summary.notes, "yellow")
+    for section in summary.basis:
+        page.bullets(section.heading, section.sentences, "dim")
     if written:
         page.line()
         page.line(f"Wrote {listed(written)}.")
-    if study.verdicts:
-        _print_verdicts(page, study)
+    if summary.checks:
+        _print_checks(page, summary)
 
 
-def _print_decisions(page: Page, decisions: digest.Table) -> None:
+def _print_decisions(page: Page, decisions: Table) -> None:
     page.heading("Decisions that mattered" if decisions.rows else "Seawall had no reason to change the count.")
     leads = _aligned((row[:-1] for row in decisions.rows), decisions.labels)
     for cells, row in zip(leads, decisions.rows, strict=True):
         page.paragraph(row[-1], lead=(f"  {'  '.join(cells)}  ", "cyan"))
 
 
-def _print_verdicts(page: Page, study: Study) -> None:
+def _print_checks(page: Page, summary: Summary) -> None:
     page.heading("Expectations")
-    for verdict in study.verdicts:
-        place = f" ({verdict.place})" if verdict.place and not verdict.met else ""
-        lead = ("  ok    ", "green") if verdict.met else ("  FAIL  ", "bold red")
-        page.paragraph(f"{verdict.expected}: got {verdict.found}{place}", lead=lead)
+    for check in summary.checks:
+        place = f" ({check.place})" if check.place and not check.met else ""
+        page.paragraph(check.text + place, lead=("  ok    ", "green") if check.met else ("  FAIL  ", "bold red"))
     page.line()
-    page.line((digest.verdict_line(study), "bold green" if study.passed else "bold red"))
-
-
-def chart(study: Study, index: int, width: int) -> Iterator[list[tuple[str, str]]]:
-    """The lines of one workload's chart, each as pieces of text with their styles."""
-    if len(study.world.services) > 1:
-        yield [(study.world.name_of(study.world.services[index].key), "bold")]
-    margin = min(max(len("  unserved"), *(len(run.contender) for run in study.runs)), width // 4)
-    for line in sparklines(study, index, max(32, width - margin - _LEGEND_WIDTH - 2)):
-        label = line.label if len(line.label) <= margin else f"…{line.label[1 - margin :]}"
-        yield [(f"{label:{margin}} ", ""), (line.drawing, _STYLES[line.kind]), (f" {line.legend}", "dim")]
+    page.line((summary.verdict, "bold green" if summary.passed else "bold red"))
