@@ -185,7 +185,7 @@ class Cache(Generic[Record]):
                 raise ApiError(body.get("code", 500), body.get("message", "the watch failed"))
             if event["type"] != "BOOKMARK":
                 key = key_of(body)
-                record = None if event["type"] == "DELETED" else self._slim(body, self._records.get(key))
+                record = None if event["type"] == "DELETED" else self._record_of(key, body)
                 with self._lock:
                     if self._seen_while_listing is not None:
                         self._seen_while_listing.add(key)
@@ -253,7 +253,7 @@ class Cache(Generic[Record]):
                 page = self._watching.client.get(self.kind.path(namespace), query, timeout=_PAGE_TIMEOUT_SECONDS)
                 for body in page.get("items") or ():
                     key, size = key_of(body), size + 1
-                    if (record := self._slim(body, self._records.get(key))) is not None:
+                    if (record := self._record_of(key, body)) is not None:
                         kept.add(key)
                         with self._lock:
                             if key not in newer:
@@ -264,6 +264,14 @@ class Cache(Generic[Record]):
         finally:
             with self._lock:
                 self._seen_while_listing = None
+
+    def _record_of(self, key: Key, body: Json) -> Record | None:
+        before = self._records.get(key)
+        try:
+            return self._slim(body, before)
+        except Exception:  # Whatever one object holds, the watch of all the others must go on.
+            log.exception("reading an object failed unexpectedly", kind=self.kind.plural, namespace=key[0], name=key[1])
+            return before
 
     def _store(self, key: Key, record: Record | None) -> bool:
         if record == self._records.get(key):
@@ -282,4 +290,4 @@ def is_older(version: str, other: str) -> bool:
 
 
 def key_of(body: Json) -> Key:
-    return body["metadata"]["namespace"], body["metadata"]["name"]
+    return body["metadata"].get("namespace", ""), body["metadata"]["name"]

@@ -4,29 +4,30 @@ The kubernetes package supplies credentials, TLS and proxies. Its models are lef
 """
 
 import json
-import os
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
-import yaml
-from kubernetes import client, config
+from kubernetes import client
 
 from seawall import __version__
 from seawall.api.names import FIELD_MANAGER
 from seawall.errors import InputError
+from seawall.kube.exec_plugin import ExecPlugin, PluginError
+from seawall.kube.kubeconfig import load_credentials
 from seawall.resilience.guard import CallError
 
 Json = dict[str, Any]
 Query = Mapping[str, str | int]
 
 TIMEOUT_SECONDS = 5.0
-_POOL_SIZE = 32
-_POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+_FENCE: ContextVar[Callable[[], None] | None] = ContextVar("fence", default=None)
 
 
 class ApiError(CallError):
@@ -43,6 +44,16 @@ class ApiError(CallError):
         return self.status == 422 and "rejected our request" in str(self)
 
 
+@contextmanager
+def fenced(check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` just before each request that this thread sends. It raises to keep the request from being sent."""
+    outer = _FENCE.set(check)
+    try:
+        yield
+    finally:
+        _FENCE.reset(outer)
+
+
 class Client:
     """A thread-safe connection. Every method raises ApiError, and none retries except once with fresh credentials."""
 
@@ -51,8 +62,8 @@ class Client:
 
         Raises InputError if that cannot be used. Nothing is sent yet.
         """
-        self._kubeconfig, self._context = kubeconfig, context
-        self._configuration, namespace = _load_credentials(kubeconfig, context)
+        self._kubeconfig, self._context, self._plugin = kubeconfig, context, ExecPlugin()
+        self._configuration, namespace = load_credentials(kubeconfig, context, self._plugin)
         self._pool = client.rest.RESTClientObject(self._configuration).pool_manager
         self._lock = threading.Lock()
         self._requests: Counter[tuple[str, int]] = Counter()
@@ -105,13 +116,15 @@ class Client:
         payload = None if body is None else json.dumps(body)
 
         def attempt() -> urllib3.BaseHTTPResponse:
-            status = 0
+            status, authorization = 0, self._authorization()
+            if check := _FENCE.get():
+                check()
             try:
                 response: urllib3.BaseHTTPResponse = self._pool.request(
                     method,
                     self._configuration.host + target,
                     body=payload,
-                    headers=headers | self._authorization(),
+                    headers=headers | authorization,
                     timeout=timeout,
                     retries=False,
                     preload_content=not stream,
@@ -130,21 +143,25 @@ class Client:
         try:
             return attempt()
         except ApiError as error:
-            # A token file that was empty when it was read, or a plugin that failed, makes every call anonymous: 403.
+            # A token file that was empty when it was read makes every call anonymous: 403.
             anonymous = error.status == 403 and not (self._authorization() or self._configuration.cert_file)
             if not (error.status == 401 or anonymous) or not self._reload_credentials():
                 raise
         return attempt()
 
     def _authorization(self) -> dict[str, str]:
-        token = (self._configuration.get_api_key_with_prefix("BearerToken", alias="authorization") or "").strip()
+        try:
+            token = (self._configuration.get_api_key_with_prefix("BearerToken", alias="authorization") or "").strip()
+        except PluginError as error:
+            raise ApiError(0, str(error)) from None
         if not (token.isascii() and token.isprintable()):  # The HTTP library's own error would quote it.
             raise ApiError(401, "the token is not one line of ASCII text")
         return {"Authorization": token} if token else {}
 
     def _reload_credentials(self) -> bool:
+        self._plugin.refused()
         try:
-            configuration, _ = _load_credentials(self._kubeconfig, self._context)
+            configuration, _ = load_credentials(self._kubeconfig, self._context, self._plugin)
         except InputError:
             return False  # The file may be half written; the next 401 tries again.
         if configuration.host != self._configuration.host:
@@ -152,36 +169,6 @@ class Client:
         self._configuration = configuration
         self._pool = client.rest.RESTClientObject(configuration).pool_manager
         return True
-
-
-def _load_credentials(kubeconfig: Path | None, context: str | None) -> tuple[Any, str]:
-    configuration = client.Configuration()
-    configuration.keep_alive = True
-    configuration.connection_pool_maxsize = _POOL_SIZE
-    source = str(kubeconfig or os.environ.get("KUBECONFIG", ""))
-    in_cluster = not source and "KUBERNETES_SERVICE_HOST" in os.environ
-    source = source or ("the pod's service account" if in_cluster else "~/.kube/config")
-    try:
-        if in_cluster:
-            config.load_incluster_config(configuration)
-            return configuration, _POD_NAMESPACE_FILE.read_text().strip()
-        if not any(Path(part).expanduser().is_file() for part in source.split(os.pathsep)):
-            raise InputError("no such kubeconfig file; give one with --kubeconfig or KUBECONFIG", source=source)
-        merger = config.kube_config.KubeConfigMerger(source)
-        # Of several files, kubectl takes the first one's current context. The library would take the last one's.
-        current = filter(None, (file.get("current-context") for file in merger.config_files.values()))
-        chosen = context or next(current, None)
-        loader = config.kube_config.KubeConfigLoader(merger.config, active_context=chosen, config_base_path=None)
-        loader.load_and_set(configuration)
-        return configuration, loader.current_context["context"].get("namespace") or "default"
-    except yaml.MarkedYAMLError as error:
-        # The parser's own message quotes the line, which may hold a token.
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError("the kubeconfig is not valid YAML", source=source, line=line) from None
-    except (config.ConfigException, OSError) as error:
-        raise InputError(str(error), source=source) from None
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
-        raise InputError("not a kubeconfig: expected clusters, contexts and users", source=source) from None
 
 
 def _refusal(response: urllib3.BaseHTTPResponse) -> ApiError:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import structlog
 
-from seawall.kube.client import Client
+from seawall.kube.client import Client, fenced
+from seawall.reconcile.faults import contained
 from seawall.resilience.guard import CallError, Guard
 from seawall.resilience.pool import Pool
 
@@ -23,8 +24,10 @@ log = structlog.get_logger()
 _SCALING_WORKERS = 8
 _KEPT_FOR_SCALE_OUTS = 4
 _REPORTING_WORKERS = 3
+_ANNOTATING_WORKERS = 6
 _SCALING_WRITES_A_SECOND = 1000
 _REPORTS_A_SECOND = 200
+_ANNOTATIONS_A_SECOND = 200  # A shared dependency that fails may change the flags of thousands of pods at once.
 
 
 class Priority(IntEnum):
@@ -47,8 +50,15 @@ class _Job:
     expires: float
 
 
+class _Lane(NamedTuple):
+    pool: Pool
+    guard: Guard
+    kept_free: int = 0
+    """Workers of the pool that are left for more urgent writes."""
+
+
 class Writer:
-    """Reports have workers and a circuit of their own, so that slow or failing ones never hold up scaling."""
+    """Reports and annotations have workers and circuits of their own, so that they never hold up scaling."""
 
     def __init__(self, client: Client, may_write: Callable[[], bool], wake: Callable[[], None]) -> None:
         self._client, self._may_write, self._wake = client, may_write, wake
@@ -56,10 +66,18 @@ class Writer:
         self._queues: dict[Priority, OrderedDict[Hashable, _Job]] = {priority: OrderedDict() for priority in Priority}
         self._busy: set[Hashable] = set()
         self._finished: deque[tuple[Hashable, _Job, Any]] = deque()
-        self._scaling = Pool("scaling", _SCALING_WORKERS, on_free=self._dispatch)
-        self._reporting = Pool("reporting", _REPORTING_WORKERS, on_free=self._dispatch)
-        self._scaling_guard = Guard("kubernetes", rate=_SCALING_WRITES_A_SECOND, attempts=2)
-        self._reporting_guard = Guard("kubernetes-reports", rate=_REPORTS_A_SECOND, attempts=2)
+        scaling = self._lane("scaling", _SCALING_WORKERS, "kubernetes", _SCALING_WRITES_A_SECOND)
+        reporting = self._lane("reporting", _REPORTING_WORKERS, "kubernetes-reports", _REPORTS_A_SECOND)
+        self._lanes = {
+            Priority.SCALE_OUT: scaling,
+            Priority.FLAGS: scaling._replace(kept_free=_KEPT_FOR_SCALE_OUTS),
+            Priority.SCALE_IN: scaling._replace(kept_free=_KEPT_FOR_SCALE_OUTS),
+            Priority.ANNOTATION: self._lane(
+                "annotating", _ANNOTATING_WORKERS, "kubernetes-pods", _ANNOTATIONS_A_SECOND
+            ),
+            Priority.STATUS: reporting,
+            Priority.EVENT: reporting,
+        }
 
     def submit(
         self,
@@ -100,24 +118,24 @@ class Writer:
         while self._finished:
             identity, job, result = self._finished.popleft()
             self._busy.discard(identity)
-            job.done(result)
+            with contained("handling the result of a write"):
+                job.done(result)
 
     def close(self) -> None:
         with self._lock:
             for queue in self._queues.values():
                 queue.clear()
-        self._scaling.close()
-        self._reporting.close()
+        for pool in {lane.pool for lane in self._lanes.values()}:
+            pool.close()
+
+    def _lane(self, pool: str, workers: int, dependency: str, writes_a_second: int) -> _Lane:
+        return _Lane(Pool(pool, workers, on_free=self._dispatch), Guard(dependency, rate=writes_a_second, attempts=2))
 
     def _dispatch(self) -> None:
         with self._lock:
             for priority, queue in self._queues.items():
-                scaling = priority <= Priority.SCALE_IN
-                pool, guard = (
-                    (self._scaling, self._scaling_guard) if scaling else (self._reporting, self._reporting_guard)
-                )
-                kept = _KEPT_FOR_SCALE_OUTS if scaling and priority is not Priority.SCALE_OUT else 0
-                while queue and pool.free > kept:
+                pool, guard, kept_free = self._lanes[priority]
+                while queue and pool.free > kept_free:
                     pool.submit(partial(self._run, guard, *queue.popitem(last=False)))
                 if queue and priority is Priority.SCALE_OUT:
                     return
@@ -134,12 +152,16 @@ class Writer:
         self._wake()
 
     def _attempt(self, job: _Job) -> Any:
-        # Asked before each attempt, because the process may have been frozen since the last one.
-        if not self._may_write():
-            raise Withheld("the Lease has not been renewed")
+        self._check_lease()
         if time.monotonic() > job.expires:
             raise Withheld("it waited too long to be trusted")
-        return job.send(self._client)
+        # A write may take several calls, and the Lease may lapse, or the process be frozen, between two of them.
+        with fenced(self._check_lease):
+            return job.send(self._client)
+
+    def _check_lease(self) -> None:
+        if not self._may_write():
+            raise Withheld("the Lease has not been renewed")
 
 
 def passing(error: CallError) -> bool:

@@ -2,17 +2,20 @@ import threading
 
 import pytest
 
+from seawall.kube.client import Client
 from seawall.reconcile.writer import Priority, Withheld, Writer
 from seawall.resilience.guard import CallError
 from tests.rig.waiting import wait_for
+from tests.rig.web import LoopbackServer
+from tests.unit.kube.test_client import kubeconfig
 
 
 class Harness:
     """A writer whose writes only note their names, and may be made to hang."""
 
-    def __init__(self):
+    def __init__(self, client=None):
         self.leading, self.sent, self.results, self.gate = True, [], {}, threading.Semaphore(0)
-        self.writer = Writer(None, lambda: self.leading, lambda: None)
+        self.writer = Writer(client, lambda: self.leading, lambda: None)
 
     def submit(self, priority, name, *, hang=False, **options):
         def send(_client):
@@ -38,7 +41,7 @@ def harness():
 
 
 def test_other_writes_that_hang_never_hold_up_a_scale_out(harness):
-    for priority in (Priority.FLAGS, Priority.SCALE_IN, Priority.STATUS, Priority.EVENT):
+    for priority in (Priority.FLAGS, Priority.SCALE_IN, Priority.ANNOTATION, Priority.STATUS, Priority.EVENT):
         harness.jam(priority, 20)
     harness.submit(Priority.SCALE_OUT, "out")
     assert harness.result("out") == "done"
@@ -75,3 +78,31 @@ def test_a_retry_is_not_sent_if_the_lease_was_lost_meanwhile(harness):
     harness.writer.submit(Priority.SCALE_OUT, "out", send, lambda result: harness.results.update(out=result))
     assert isinstance(harness.result("out"), Withheld)
     assert harness.sent == ["attempt"]
+
+
+def test_the_second_call_of_a_write_is_not_sent_if_the_lease_lapsed_during_the_first(tmp_path):
+    class SlowServer(LoopbackServer):
+        def answer(self, exchange):
+            harness.sent.append(exchange.command)
+            harness.leading = False
+            exchange.reply(200, {})
+
+    def read_then_write(client):
+        client.get("/policy")
+        client.patch("/scale", {})
+
+    with SlowServer() as server:
+        harness = Harness(Client(kubeconfig(tmp_path, "rig", server=server.url)))
+        harness.writer.submit(
+            Priority.SCALE_IN, "in", read_then_write, lambda result: harness.results.update({"in": result})
+        )
+        assert isinstance(harness.result("in"), Withheld)
+        harness.writer.close()
+    assert harness.sent == ["GET"]
+
+
+def test_a_callback_that_raises_does_not_stop_the_others(harness):
+    harness.writer.submit(Priority.SCALE_OUT, "bad", lambda _: 0, lambda result: 1 / result)
+    wait_for(lambda: harness.writer.collect() or harness.writer.idle)
+    harness.submit(Priority.SCALE_OUT, "good")
+    assert harness.result("good") == "done"
