@@ -38,9 +38,7 @@ def validate(
 
         client = Client(prometheus)
         for policy in resources.policies:
-            for path, cause, is_error in check_live(client, policy.spec, policy.metadata.namespace or namespace):
-                findings = resources.errors if is_error else resources.warnings
-                findings.append(resources.document_of(policy).error(path, cause))
+            resources.report(policy, check_live(client, policy.spec, policy.metadata.namespace or namespace))
     typer.echo("\n".join(report_lines(resources)))
     if resources.errors or (strict and resources.warnings):
         raise typer.Exit(1)

@@ -14,6 +14,8 @@ from seawall.files.scalars import plain_value
 MAX_NESTING = 64
 MAX_VALUES = 2_000_000
 MAX_ALIASED_CHARACTERS = 2_000_000
+MAX_MERGE_KEYS = 16
+"""In one mapping. Each copies all that the mapping holds so far."""
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -107,11 +109,16 @@ class Builder:
     def _mapping(self, depth: int) -> tuple[dict[str, Any], Any]:
         mapping: dict[str, Any] = {}
         lines = self.lines[id(mapping)] = {}
+        merges = 0
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             key, value = self._value(event, depth + 1), self._value(self._next(), depth + 1)
             if isinstance(key, dict | list):
                 raise self._refuse(event, "not valid YAML: a key must be a plain value")
             if key == "<<":
+                merges += 1
+                if merges > MAX_MERGE_KEYS:
+                    cause = f"a mapping has more than the limit of {MAX_MERGE_KEYS} << keys; write <<: [*a, *b]"
+                    raise self._refuse(event, cause)
                 mapping.update(self._merged(event, value) | mapping)
                 continue
             if not isinstance(key, str):

@@ -11,6 +11,7 @@ from seawall.errors import InputError
 
 STDIN = "-"
 MAX_BYTES = 16 * 2**20
+MAX_FOLDER_DEPTH = 100
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -27,6 +28,8 @@ def find_files(paths: Iterable[str | Path]) -> list[str]:
 
 def _files_below(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
+        if parent.count(os.sep) - folder.count(os.sep) > MAX_FOLDER_DEPTH:
+            raise InputError(f"has folders nested deeper than the limit of {MAX_FOLDER_DEPTH}", source=folder)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             file = Path(parent, name)
@@ -47,6 +50,8 @@ def read_text(path: str | Path, *, max_bytes: int = MAX_BYTES) -> str:
     source = source_name(path)
     try:
         if path == STDIN:
+            if sys.stdin is None:
+                raise InputError("standard input is closed; pipe the text in, or name a file", source=source)
             content = sys.stdin.buffer.read(max_bytes + 1)
         else:
             with Path(path).open("rb") as file:

@@ -1,7 +1,7 @@
 """What is wrong between objects that are applied together, each of which may be valid alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,7 @@ class Conflicts:
         self._names: dict[tuple[str, str, str], Document] = {}
         self._claims: dict[tuple[str, str, str], dict[str, _Claim]] = defaultdict(dict)
         self._floors: dict[str, dict[str, int]] = defaultdict(dict)
+        self._targets: dict[int, tuple[Document, list[Document]]] = {}
         self._bulkheads: list[tuple[str, Document]] = []
 
     def add_ours(self, document: Document, namespace: str | None) -> None:
@@ -104,8 +105,10 @@ class Conflicts:
                 if claim.active:
                     cause = f"the {kind} {name} has the same target as {claim}, which stands down until it is removed"
                     self.warnings.append(document.error(_TARGET, cause))
-        elif _at(data, "spec", "replicas") is not None:
-            for claim in self._claims_on({"apiVersion": data.get("apiVersion"), "kind": kind, "name": name}, namespace):
+            return
+        for claim in self._claims_on({"apiVersion": data.get("apiVersion"), "kind": kind, "name": name}, namespace):
+            self._targets.setdefault(id(claim), (claim.document, []))[1].append(document)
+            if _at(data, "spec", "replicas") is not None:
                 cause = (
                     f"every apply resets the count that {claim} sets; remove replicas once the policy has "
                     "scaled the workload, or have your GitOps tool ignore it"
@@ -124,6 +127,10 @@ class Conflicts:
             yield claims[str(namespace)]
         elif "default" in claims and claims["default"].namespace is None:
             yield claims["default"]
+
+    def targets(self) -> Iterable[tuple[Document, list[Document]]]:
+        """Each policy whose workload is here, with the documents that define or patch that."""
+        return self._targets.values()
 
     def check_bulkheads(self) -> None:
         for namespace, document in self._bulkheads:

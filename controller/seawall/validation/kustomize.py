@@ -1,5 +1,6 @@
 """What the kustomizations around some files say about them: which are patches, and which are applied together."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from seawall.errors import InputError
 from seawall.files.parsing import read_documents
 
 _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MAX_CHAIN = 100
+MAX_PLACEMENTS = 200_000
+"""Kustomizations that include the same base twice, level after level, double its copies at each."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Kustomizations:
         self._settings = {folder: settings for folder in sorted(folders) if (settings := _read(folder))}
         self._patches = {path for folder in self._settings for path in self._patch_paths(folder)}
         self._placements: dict[Path, dict[Placement, None]] = {}
+        self._parts = {each: [*self._resource_paths(each), *self._patch_paths(each)] for each in self._settings}
+        self._placed = 0
         included = {path for folder in self._settings for path in self._resource_paths(folder)}
         for root in self._settings:
             if root not in included:
@@ -45,12 +51,24 @@ class Kustomizations:
         if outer in placements or path in includers:
             return
         placements[outer] = None
+        self._check_limits(includers)
         if settings := self._settings.get(path):
             namespace = outer.namespace or str(settings.get("namespace") or "") or None
             affixes = [str(settings[key]) for key in ("namePrefix", "nameSuffix") if key in settings]
             inner = Placement(outer.root, namespace, (*outer.name_affixes, *affixes))
-            for resource in (*self._resource_paths(path), *self._patch_paths(path)):
+            for resource in self._parts[path]:
                 self._place(resource, inner, (*includers, path))
+
+    def _check_limits(self, includers: tuple[Path, ...]) -> None:
+        self._placed += 1
+        if len(includers) > MAX_CHAIN:
+            cause = f"starts a chain of more than the limit of {MAX_CHAIN} kustomizations"
+        elif self._placed > MAX_PLACEMENTS:
+            cause = f"the kustomizations include files more than the limit of {MAX_PLACEMENTS:,} times"
+        else:
+            return
+        advice = "check its output: kustomize build FOLDER | seawall validate -"
+        raise InputError(f"{cause}; {advice}", source=os.path.relpath(includers[0]) if includers else "")
 
     def _resource_paths(self, folder: Path) -> Iterator[Path]:
         return self._paths(folder, "resources", "bases", "components")
@@ -63,7 +81,7 @@ class Kustomizations:
             for entry in entries if isinstance(entries, list) else ():
                 path = entry.get("path") if isinstance(entry, dict) else entry
                 if isinstance(path, str) and path.isprintable():
-                    yield (folder / path).resolve()
+                    yield Path(os.path.realpath(folder / path))  # Path.resolve raises on a loop of links.
 
 
 def _read(folder: Path) -> dict[str, Any] | None:

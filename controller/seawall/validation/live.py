@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil, inf
-from typing import NamedTuple
 
-from seawall.api.base import to_camel
 from seawall.api.breakers import Breaker
+from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
-from seawall.api.signals import QueueDepth, Signal
+from seawall.api.signals import Signal
 from seawall.decision.circuit import BreakerState
 from seawall.errors import InputError
 from seawall.prometheus.answers import Fault, PrometheusError
@@ -17,108 +16,156 @@ from seawall.prometheus.freshness.probes import probe_ages, probe_periods
 from seawall.prometheus.polling.breakers import StateSource, source_of
 from seawall.prometheus.polling.feeds import Feed
 from seawall.promql.counters import raw_counter
+from seawall.promql.meaning import bucket_matchers, shortest_rate_range
 from seawall.promql.merging import template_of
-from seawall.promql.syntax import longest_range
+from seawall.validation.findings import Finding, Path, breakers_of, queries_of, signals_of
 
-Path = tuple[str | int, ...]
-
+# With fewer, one late scrape empties the range, and a rate through remote write reads a fifth low.
+SCRAPES_IN_A_RANGE = 4
 # A load that needs this many times maxReplicas is more likely a wrong unit or a missing label than real.
 _ABSURD = 10
+# A pod may use a few times the CPU that it requests. More than this is rather a percentage, or a sum over pods.
+_HIGHEST_LIKELY_UTILIZATION = 5
+_MOST_BUCKETS_LISTED = 20
 
 
-class LiveFinding(NamedTuple):
-    path: Path
-    cause: str
-    error: bool = True
-
-
-def check_live(client: Client, spec: PolicySpec, namespace: str) -> list[LiveFinding]:
+def check_live(client: Client, spec: PolicySpec, namespace: str) -> list[Finding]:
     """Raises InputError if Prometheus cannot be reached or refuses the credentials."""
-    findings: list[LiveFinding] = []
-    for index, signal in enumerate(spec.signals):
-        findings += _check_signal(client, signal, spec.max_replicas, ("spec", "signals", index, _kind(signal)))
-    for index, breaker in enumerate(spec.breakers):
-        findings += _check_breaker(client, breaker, namespace, ("spec", "breakers", index, _kind(breaker)))
+    findings: list[Finding] = []
+    # A workload that is asleep has no pods to export anything.
+    no_pods = "is right only while no pod runs" if spec.min_replicas == 0 else ""
+    for path, signal in signals_of(spec):
+        findings += _check_signal(client, signal, spec.max_replicas, path)
+        if signal.utilization_query:
+            findings += _check_utilization(client, signal.utilization_query, (*path, "utilizationQuery"), no_pods)
+    for path, breaker in breakers_of(spec):
+        findings += _check_breaker(client, breaker, namespace, path)
+    if busy_pods := spec.scale_in.busy_pods_query:
+        findings += _check_busy_pods(client, busy_pods, ("spec", "scaleIn", "busyPodsQuery"), no_pods)
+    for path, query in queries_of(spec):
+        findings += _check_buckets(client, query, path)
     return findings
 
 
-def _kind(item: Signal | Breaker) -> str:
-    return next(to_camel(field) for field, value in item if value is item.source)
-
-
-def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path) -> Iterator[LiveFinding]:
-    source = signal.source
-    per_replica = {"query": source.target_per_replica or inf}
-    queries = {"query": source.query}
-    if isinstance(source, QueueDepth) and source.throughput_per_replica:
-        throughput = source.throughput_per_replica
-        per_replica = {"query": throughput * source.drain_within, "arrivalRateQuery": throughput}
-        queries |= {"arrivalRateQuery": source.arrival_rate_query} if source.arrival_rate_query else {}
-    for field, query in queries.items():
-        feed = _read(client, query)
+def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path) -> Iterator[Finding]:
+    per_replica = signal.source.target_per_replica or signal.stated_capacity or inf
+    queries = {"query": (signal.source.query, per_replica)}
+    if (queue := signal.queue_depth) and not queue.target_per_replica:
+        queries["query"] = queue.query, per_replica * queue.drain_within
+        if queue.arrival_rate_query:
+            queries["arrivalRateQuery"] = queue.arrival_rate_query, per_replica
+    for field, (query, per_replica) in queries.items():
+        feed = read_once(client, query)
         counter = list(_check_rate(query, (*path, field))) if query == signal.forecast_query else []
         yield from counter
         yield from _check_reading(
             feed, (*path, field), "absentMeansZero reads as 0" if signal.absent_means_zero else ""
         )
-        replicas = (feed.reading.value or 0) / per_replica[field]
+        replicas = (feed.reading.value or 0) / per_replica
         if replicas > max_replicas and not counter:
             absurd = replicas > _ABSURD * max_replicas
             count = f"{ceil(replicas):,}" if replicas < 1e9 else f"{replicas:.3g}"
             cause = (
                 f"its value, {feed.reading.value:,.10g}, asks for {count} replicas, and maxReplicas is {max_replicas}"
             )
-            yield LiveFinding((*path, field), cause + (": check its unit and labels" if absurd else ""), absurd)
+            yield Finding((*path, field), cause + (": check its unit and labels" if absurd else ""), absurd)
 
 
-def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path) -> Iterator[LiveFinding]:
+def _check_utilization(client: Client, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
+    feed = read_once(client, query)
+    yield from _check_reading(feed, path, effect_of_absence)
+    if (value := feed.reading.value or 0) > _HIGHEST_LIKELY_UTILIZATION:
+        advice = "Divide a percentage by 100, and a sum over pods by what they can hold"
+        yield Finding(path, f"its value is {value:,.4g}, where 1 means that the replicas are full. {advice}")
+
+
+def _check_busy_pods(client: Client, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
+    feed = read_once(client, query, per_pod=True)
+    yield from _check_reading(feed, path, effect_of_absence)
+    if any("pod" not in series.labels for series in feed.latest[1]):
+        yield Finding(path, "its series have no pod label, so every pod would count as busy: use sum by (pod) (...)")
+
+
+def _check_buckets(client: Client, query: str, path: Path) -> Iterator[Finding]:
+    """A bucket that does not exist gives no series, which a breaker reads as no failures."""
+    for selector, bucket in bucket_matchers(query):
+        others = ", ".join(matcher.text for matcher in selector.matchers if matcher is not bucket)
+        with suppress(PrometheusError):  # The query's own failure has been reported.
+            if client.query(f"count({selector.text})").series:
+                continue
+            if found := client.query(f"count by (le) ({selector.name}{{{others}}})").series:
+                bounds = sorted((series.labels.get("le", "") for series in found), key=_as_number)
+                listed = ", ".join(bounds[:_MOST_BUCKETS_LISTED])
+                yield Finding(path, f"{bucket.text} matches no bucket of {selector.name}; this server has {listed}")
+
+
+def _as_number(bound: str) -> float:
+    try:
+        return float(bound)
+    except ValueError:
+        return inf
+
+
+def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path) -> Iterator[Finding]:
     source = source_of(breaker, namespace)
     if not isinstance(source, StateSource):
         for field, query in zip(("failureQuery", "totalQuery"), source.queries, strict=True):
             yield from _check_rate(query, (*path, field))
-            feed = _read(client, query)
+            feed = read_once(client, query)
             if not (feed.reading.absent and field == "failureQuery"):
                 yield from _check_reading(feed, (*path, field))
         return
-    feed = _read(client, source.queries[0], per_pod=True)
+    feed = read_once(client, source.queries[0], per_pod=True)
     reading, series = feed.latest
     if reading.absent:
-        yield LiveFinding(path, f"the breaker's state is unknown, since this gives no series: {feed.query}")
+        yield Finding(path, f"the breaker's state is unknown, since this gives no series: {feed.query}")
     else:
         yield from _check_reading(feed, path)
     label = source.scope.pod_label
     own_only = source.scope.scope == "OwnPods" and not breaker.custom
     if series and own_only and not any(label in item.labels for item in series):
-        yield LiveFinding(path, f"its series have no {label} label: set podLabel, or scope: AllSeries")
+        yield Finding(path, f"its series have no {label} label: set podLabel, or scope: AllSeries")
     if unknown := [item.value for item in series if source.state_of(item) is BreakerState.UNKNOWN]:
-        yield LiveFinding(path, f"the value {unknown[0]:g} stands for no known state", error=False)
+        yield Finding(path, f"the value {unknown[0]:g} stands for no known state", error=False)
     if breaker.custom and (calls := breaker.custom.calls_query):
         yield from _check_rate(calls, (*path, "callsQuery"))
-        yield from _check_reading(_read(client, calls, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown")
-
-
-def _check_rate(query: str, path: Path) -> Iterator[LiveFinding]:
-    if counter := raw_counter(query):
-        yield LiveFinding(path, f"{counter} is a counter, which only ever rises: use rate({counter}[1m])")
-
-
-def _check_reading(feed: Feed, path: Path, effect_of_absence: str = "") -> Iterator[LiveFinding]:
-    reading, window = feed.reading, longest_range(feed.query)
-    scrape = max((cadence.period or 0 for cadence in feed.cadences), default=0)
-    if 0 < window < 2 * scrape and "rate" in feed.query:
-        cause = (
-            f"a range of {window:g}s often holds under two samples, which come every {scrape:g}s: use {4 * scrape:g}s"
+        yield from _check_reading(
+            read_once(client, calls, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown"
         )
-        yield LiveFinding(path, cause, error=window <= scrape)
-    elif reading.absent and effect_of_absence:
-        yield LiveFinding(path, f"{reading.problem}, which {effect_of_absence}", error=False)
+
+
+def _check_rate(query: str, path: Path) -> Iterator[Finding]:
+    if counter := raw_counter(query):
+        yield Finding(path, f"{counter} is a counter, which only ever rises: use rate({counter}[1m])")
+
+
+def _check_reading(feed: Feed, path: Path, effect_of_absence: str = "") -> Iterator[Finding]:
+    reading, window, scrape = feed.reading, shortest_rate_range(feed.query) or inf, scrape_interval(feed)
+    too_short = window < 2 * scrape
+    if window < SCRAPES_IN_A_RANGE * scrape:
+        holds = "often holds under two samples" if too_short else f"holds under {SCRAPES_IN_A_RANGE} samples"
+        cause = (
+            f"a range of {format_duration(window)} {holds}, which come every {format_duration(scrape)}, so the rate "
+            f"can be missing or low: use [{format_duration(SCRAPES_IN_A_RANGE * scrape)}] or longer"
+        )
+        yield Finding(path, cause, error=window <= scrape)
+    if too_short:
+        return  # That explains a missing answer.
+    if reading.absent and effect_of_absence:
+        yield Finding(path, f"{reading.problem}, which {effect_of_absence}", error=False)
     elif reading.absent:
-        yield LiveFinding(path, f"{reading.problem}: check the metric's name and labels")
+        yield Finding(path, f"{reading.problem}: check the metric's name and labels")
     elif reading.problem:
-        yield LiveFinding(path, reading.problem, error=reading.value is None)
+        yield Finding(path, reading.problem, error=reading.value is None)
 
 
-def _read(client: Client, query: str, *, per_pod: bool = False) -> Feed:
+def scrape_interval(feed: Feed) -> float:
+    """That of the query's slowest metric, without the jitter of scrapes; 0 if it is not known."""
+    period = max((cadence.period or 0.0 for cadence in feed.cadences), default=0.0)
+    return round(period, 0 if period >= 1 else 1)
+
+
+def read_once(client: Client, query: str, *, per_pod: bool = False) -> Feed:
     """The query's answer as the controller would take it."""
     feed = Feed(query, per_pod, *template_of(query))
     try:

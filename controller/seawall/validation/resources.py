@@ -15,8 +15,11 @@ from seawall.files.parsing import Unreadable, scan_documents
 from seawall.files.sources import find_files, read_text, source_name
 from seawall.validation import recognition
 from seawall.validation.conflicts import Conflicts
+from seawall.validation.findings import Finding
+from seawall.validation.grace import grace_warnings
 from seawall.validation.kustomize import Kustomizations
 from seawall.validation.metadata import metadata_errors
+from seawall.validation.offline import check_offline
 
 _RENDER_IT = "check its output: helm template CHART | seawall validate -"
 
@@ -37,6 +40,11 @@ class Resources:
 
     def document_of(self, resource: ScalingPolicy | Bulkhead) -> Document:
         return self._documents[id(resource)]
+
+    def report(self, policy: ScalingPolicy, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            found = self.errors if finding.error else self.warnings
+            found.append(self.document_of(policy).error(finding.path, finding.cause))
 
     def read(self, path: str, *, is_patch: bool) -> None:
         source = source_name(path)
@@ -87,15 +95,16 @@ class Resources:
         except InputErrors as failure:
             self.errors += failure.errors
             return
+        self._documents[id(resource)] = document
         if isinstance(resource, ScalingPolicy):
             self.policies.append(resource)
+            self.report(resource, check_offline(resource))
         elif isinstance(resource, Bulkhead):
             self.bulkheads.append(resource)
-        self._documents[id(resource)] = document
 
 
 def check_files(paths: Iterable[str | Path], *, one_cluster: bool = False) -> Resources:
-    """Everything in these files, folders or `-`. Raises InputError only for a path that is not there.
+    """Everything in these files, folders or `-`. Raises InputError only for a missing path or a tree past a limit.
 
     Unless `one_cluster`, they may hold several environments, as a GitOps repository does.
     """
@@ -122,8 +131,12 @@ def _add_conflicts(resources: Resources, kustomizations: Kustomizations, *, one_
         for document in documents:
             for placement in placements[document.source]:
                 add(groups[placement.root, placement.name_affixes], document, placement.namespace)
+    policies = {id(resources.document_of(policy)): policy for policy in resources.policies}
     for group in groups.values():
         group.check_bulkheads()
+        for document, manifests in group.targets():
+            if policy := policies.get(id(document)):
+                group.warnings += grace_warnings(policy, manifests)
     # A base that several overlays share has its faults reported once.
     resources.errors += {str(error): error for group in groups.values() for error in group.errors}.values()
     resources.warnings += {str(warning): warning for group in groups.values() for warning in group.warnings}.values()

@@ -90,6 +90,7 @@ LADDER = "a0: &a0 []\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
         ("a: {<<: 1}\n", "<< merges only mappings"),
         pytest.param("- " * 1_000_000, "nested deeper than the limit of 64", id="nesting"),
         pytest.param(LADDER, "nested deeper than the limit of 64", id="nesting by aliases"),
+        pytest.param("".join(f"k{n}: 1\n<<: {{}}\n" for n in range(70_000)), "limit of 16 << keys", id="merges"),
         pytest.param(BOMB, "aliases expand past the limit", id="aliases"),
     ],
 )

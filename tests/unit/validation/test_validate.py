@@ -269,3 +269,93 @@ def test_a_helm_chart_passes_and_its_policies_are_said_to_be_unchecked(validate)
 )
 def test_a_pattern_is_put_in_words(validate, addition, message):
     assert message in validate(a=f"{POLICY}  {addition}\n")[1][0]
+
+
+@pytest.mark.parametrize(
+    ("timing", "lifts"),
+    [
+        ("start: '15 * * * *', end: '15 * * * *'", False),
+        ("start: '0 8 * * *', end: '0 8 * * MON-FRI'", False),
+        ("start: '*/5 * * * *', end: '0 * * * *'", False),
+        ("start: '0 8 * * *', duration: 1d", False),
+        ("start: '0 8 * * MON', end: '0 8 * * SAT'", True),
+        ("start: '0 8 * 1-11 *', end: '0 8 * * *'", True),
+        ("start: '0 0 * * MON-FRI', duration: 1d", True),
+        ("start: '0 0 29 2 *', duration: 2d", True),
+    ],
+)
+def test_a_schedule_whose_floor_never_lifts_is_an_error(validate, timing, lifts):
+    code, lines = validate(a=f"{POLICY}  schedules: [{{name: a, {timing}, minReplicas: 9}}]\n")
+    assert (code, "the floor never lifts" in lines[0]) == ((0, False) if lifts else (1, True))
+
+
+def test_a_name_must_leave_room_for_that_of_its_flags(validate):
+    long = POLICY.replace("{name: web,", f"{{name: {'a' * 248},")
+    flags = "  whenOverloaded: {flags: {extras: {normal: true, degraded: false}}}\n"
+    assert validate(a=long)[0] == validate(a=long.replace("aa", "a", 1) + flags)[0] == 0
+    assert "metadata.name: may be at most 247 characters" in validate(a=long + flags)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("avg(rate(requests_total[1m]))", "an average over pods"),
+        ("histogram_quantile(0.9, sum by (le) (rate(t_bucket[1m])))", "a latency"),
+    ],
+)
+def test_a_query_that_would_mislead_gets_a_warning(validate, query, message):
+    code, lines = validate(a=POLICY.replace("sum(rate(requests_total[1m]))", query))
+    assert code == 0
+    assert lines[0].startswith("warning: a.yaml:11: spec.signals[0].requestRate.query: ")
+    assert message in lines[0]
+
+
+def test_a_utilization_may_be_an_average(validate):
+    assert validate("--strict", a=f"{POLICY}        utilizationQuery: avg(busy_share)\n")[0] == 0
+
+
+JOBS = POLICY.replace("requestRate", "queueDepth").replace("targetPerReplica: 80", "throughputPerReplica: 0.005556")
+WORKER = DEPLOYMENT.replace("  replicas: 3\n", "  selector: {}\n  template:\n    spec:\n      containers: []\n")
+
+
+def test_a_job_that_outlasts_the_grace_period_gets_a_warning(validate):
+    _, lines = validate(a=JOBS, b=WORKER)
+    assert lines[0].startswith(
+        "warning: b.yaml:7: spec.template.spec.terminationGracePeriodSeconds: a pod has 30s (the"
+    )
+    assert "takes 3m or more" in lines[0]
+    assert validate("--strict", b=f"{WORKER}      terminationGracePeriodSeconds: 179\n")[0] == 1
+    assert validate("--strict", b=f"{WORKER}      terminationGracePeriodSeconds: 180\n")[0] == 0
+    assert validate("--strict", a=JOBS.replace("0.005556", "5"), b=WORKER)[0] == 0
+
+
+def test_a_grace_period_that_a_patch_sets_counts(validate):
+    patch = DEPLOYMENT.replace("replicas: 3", "template: {spec: {terminationGracePeriodSeconds: 600}}")
+    kustomization = "resources: [a.yaml, b.yaml]\npatches: [{path: c.yaml}]"
+    assert validate("--strict", a=JOBS, b=WORKER, c=patch, kustomization=kustomization)[0] == 0
+
+
+def test_a_long_chain_of_kustomizations_is_refused(validate):
+    with pytest.raises(InputError, match="0: starts a chain of more than the limit of 100 kustomizations"):
+        validate(**{f"{n}/kustomization": f"resources: [../{n + 1}]" for n in range(150)})
+
+
+def test_kustomizations_that_double_at_each_level_are_refused(validate, monkeypatch):
+    monkeypatch.setattr("seawall.validation.kustomize.MAX_PLACEMENTS", 1000)
+    levels = {
+        f"{side}{n}/kustomization": f"namePrefix: {side}\nresources: [../a{n + 1}, ../b{n + 1}]"
+        for n in range(40)
+        for side in "ab"
+    }
+    with pytest.raises(InputError, match="more than the limit of 1,000 times"):
+        validate(**levels)
+
+
+def test_folders_that_are_nested_too_deeply_are_refused(validate):
+    with pytest.raises(InputError, match="nested deeper than the limit of 100"):
+        validate(**{"d/" * 102 + "a": POLICY})
+
+
+def test_closed_standard_input_is_named():
+    done = subprocess.run(["sh", "-c", '"$0" validate - <&-', SEAWALL], capture_output=True, text=True)
+    assert (done.stdout.split(";")[0], done.stderr) == ("error: <stdin>: standard input is closed", "")
