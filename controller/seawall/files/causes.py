@@ -33,7 +33,7 @@ _CAUSES = {
 _PATTERNS = {
     "^[a-z0-9]": "a Kubernetes name: lower-case letters and digits, with hyphens between them",
     "^[A-Za-z0-9]": "a name: letters and digits, with - _ or . between them",
-    "^[a-zA-Z_]": "a Prometheus label name: letters, digits and _",
+    "^[a-zA-Z_]": "a Prometheus label name: letters, digits, dots and _",
     "^-?[0-9]": "a number",
     r"^\s*\S+(\s+\S+){4}": "a cron expression of five fields: minute, hour, day, month and weekday",
 }

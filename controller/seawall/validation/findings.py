@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from seawall.api.base import to_camel
+from seawall.api.base import Model, to_camel
 from seawall.api.breakers import Breaker
 from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal
@@ -29,7 +29,8 @@ def breakers_of(spec: PolicySpec) -> Iterator[tuple[Path, Breaker]]:
 
 def queries_of(spec: PolicySpec) -> Iterator[tuple[Path, str]]:
     """Every query that the user wrote, with its place."""
-    parts = [(path, item.source) for path, item in (*signals_of(spec), *breakers_of(spec))]
+    parts: list[tuple[Path, Model]] = [(path, signal.source) for path, signal in signals_of(spec)]
+    parts += [(path, breaker.source) for path, breaker in breakers_of(spec)]
     for path, part in (*parts, (("spec", "scaleIn"), spec.scale_in)):
         for field, value in part:
             if value and field.endswith("query"):

@@ -57,7 +57,7 @@ def test_an_ambiguous_date_is_not_guessed(read, refusal):
 def test_days_that_follow_on_settle_the_order_with_a_note(read):
     trace = read(*rows("01/02/2024 23:58", "01/02/2024 23:59", "02/02/2024 00:00"))
     assert trace.seconds == [0, 60, 120]
-    assert "read day-first" in trace.notes[0]
+    assert "read day-first" in trace.notes[1]
 
 
 def test_a_date_against_the_order_is_refused(refusal):
@@ -112,7 +112,7 @@ def test_load_is_never_taken_for_the_time_because_that_cannot_be_read(refusal):
 
 def test_a_repeated_time_gets_advice_that_fits_it(refusal):
     assert "A spreadsheet has rounded" in refusal("1.71568E+12,1", "1.71568E+12,2")
-    assert refusal("0,1", "600,1", "600,2").endswith("its value holds until the next")
+    assert refusal("0,1", "600,1", "600,2").count("its value holds until the next")
 
 
 @pytest.mark.parametrize("year", ["0001", "9999"])

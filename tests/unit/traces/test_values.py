@@ -69,7 +69,7 @@ def test_missing_rows_are_a_gap(read):
 def test_steps_typed_by_hand_hold_until_the_next_with_a_note(read):
     trace = read("seconds,load", "0,100", "600,3200", "1200,100", "3000,100")
     assert list(trace.spans()) == [(0, 600, 100), (600, 1200, 3200), (1200, 3000, 100), (3000, 3600, 100)]
-    assert trace.notes == ("Each row holds until the next, for up to 30m. An empty cell would mark a gap.",)
+    assert trace.notes[1:] == ("Each row holds until the next, for up to 30m. An empty cell would mark a gap.",)
 
 
 def test_steps_typed_as_pairs_of_rows_have_no_gaps(read):
@@ -85,7 +85,7 @@ def test_rows_with_no_rhythm_or_a_coarser_one_hold_until_the_next(read, seconds)
 def test_missing_ends_are_left_out_with_a_note(read):
     trace = read(*rows("null", 1, 2, "null"))
     assert (trace.start, trace.values) == (60, [1, 2])
-    assert "left out: 2 of them" in trace.notes[0]
+    assert "left out: 2 of them" in trace.notes[1]
 
 
 def test_a_series_that_is_mostly_negative_is_refused(refusal):
@@ -93,5 +93,5 @@ def test_a_series_that_is_mostly_negative_is_refused(refusal):
 
 
 def test_a_raw_counter_gets_a_warning_even_across_a_reset(read):
-    assert "raw counter" in read(*rows(*range(900, 1000, 10), *range(0, 100, 10))).notes[0]
-    assert read(*rows(*range(900, 1000, 10), *range(1000, 900, -10))).notes == ()
+    assert "raw counter" in read(*rows(*range(900, 1000, 10), *range(0, 100, 10))).notes[1]
+    assert read(*rows(*range(900, 1000, 10), *range(1000, 900, -10))).notes[1:] == ()

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from seawall.errors import InputError
+from seawall.simulation.traces.periods import UNIT_SECONDS
 from seawall.simulation.traces.series import Series, shown
 
 MAX_VALUE = 1e12
@@ -31,8 +32,6 @@ _UNITS = [
     re.compile(rf"(?P<prefix>{'|'.join(_PREFIXES)})\s*{_THINGS}?(?:{_PER})?"),
     re.compile(rf"(?:(?P<prefix>{'|'.join(_PREFIXES)}) )?(?!mins?$|secs?$|hours?$)[a-z]{{4,}}(?:{_PER})?"),
 ]
-_PER_IN_HEADING = re.compile(r"(?:per[ _-]?|/ ?)(min(?:ute)?|h(?:our|r)?)(?![a-z])|(?<![a-z])[rq]p(m)(?![a-z])", re.I)
-_PERIODS = {"s": ("second", 1), "m": ("minute", 60), "h": ("hour", 3600), "d": ("day", 86400)}
 
 
 def is_missing(cell: str) -> bool:
@@ -43,12 +42,14 @@ def is_number(cell: str) -> bool:
     return len(cell) <= _LONGEST_CELL and _NUMBER.fullmatch(_normal(cell)) is not None
 
 
-def read_numbers(series: Series, decimal_mark: str | None, notes: list[str]) -> list[float | None]:
-    """Each cell's value for one second, or None where it is missing."""
+def read_numbers(series: Series, decimal_mark: str | None, period: float) -> tuple[list[float | None], list[float]]:
+    """Each cell's value for one second, or None where it is missing; and the periods that the cells were totals over.
+
+    `period` is in seconds, and holds for cells that name none themselves.
+    """
     if decimal_mark != "comma" and series.point_is_usual and all(map(_PLAIN.fullmatch, series.cells)):
         # What programs write needs none of the work below, which would take as long as the rest of the reading.
-        factor = _factors(series, {"": ""}, notes)[""]
-        return [float(cell) * factor for cell in series.cells]
+        return [float(cell) / period for cell in series.cells], [period]
     parts: dict[str, tuple[str, str, str]] = {}
     for cell in dict.fromkeys(series.cells):
         if len(cell) > _LONGEST_CELL:
@@ -60,7 +61,7 @@ def read_numbers(series: Series, decimal_mark: str | None, notes: list[str]) -> 
 
     mark = DECIMAL_MARKS[decimal_mark] if decimal_mark else _decimal_mark(series, parts)
     thousands, well_formed = "," if mark == "." else ".", _WRITTEN_WITH[mark].fullmatch
-    factors = _factors(series, {unit: cell for cell, (_, _, unit) in reversed(parts.items())}, notes)
+    factors, periods = _factors(series, {unit: cell for cell, (_, _, unit) in reversed(parts.items())}, period)
     values: dict[str, float] = {}
     for cell, (digits, exponent, unit) in parts.items():
         if not well_formed(digits):
@@ -69,7 +70,7 @@ def read_numbers(series: Series, decimal_mark: str | None, notes: list[str]) -> 
         values[cell] = float(digits.replace(thousands, "").replace(mark, ".") + exponent) * factors[unit]
         if abs(values[cell]) > MAX_VALUE:
             raise _refusal(series, cell, f"is beyond the limit of {MAX_VALUE:g}")
-    return [values.get(cell) for cell in series.cells]
+    return [values.get(cell) for cell in series.cells], periods
 
 
 def _normal(cell: str) -> str:
@@ -96,23 +97,18 @@ def _decimal_mark(series: Series, parts: dict[str, tuple[str, str, str]]) -> str
     return "."
 
 
-def _factors(series: Series, examples: dict[str, str], notes: list[str]) -> dict[str, float]:
-    """What to multiply by for each unit, given a cell that has it."""
-    heading = _PER_IN_HEADING.search(series.name)
-    usual = (heading[1] or heading[2]) if heading else "s"
+def _factors(series: Series, examples: dict[str, str], usual: float) -> tuple[dict[str, float], list[float]]:
+    """What to multiply by for each unit, given a cell that has it; and the units' periods."""
     factors, periods = {}, set()
     for unit, cell in examples.items():
         match = next(filter(None, (pattern.fullmatch(unit) for pattern in _UNITS)), None)
         # Any word may name what is counted, but one among bare numbers is more likely a slip.
         if match is None or (match.re is _UNITS[-1] and "" in examples):
             raise _refusal(series, cell, f"has the unit {shown(unit)}, which is not a count or a rate")
-        period, seconds = _PERIODS[(match["per"] or usual)[0].lower()]
+        seconds = UNIT_SECONDS[match["per"][0].lower()] if match["per"] else usual
         factors[unit] = _PREFIXES[match["prefix"] or ""] / seconds
-        periods.add(period)
-    notes += [
-        f"{series.name!r} is per {period}, and was converted to per second." for period in sorted(periods - {"second"})
-    ]
-    return factors
+        periods.add(seconds)
+    return factors, sorted(periods)
 
 
 def _refusal(series: Series, cell: str, cause: str) -> InputError:

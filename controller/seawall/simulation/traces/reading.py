@@ -7,8 +7,16 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from seawall.errors import InputError
 from seawall.files.sources import read_text, source_name
-from seawall.simulation.traces import range_json, table
+from seawall.simulation.traces import events, range_json, table
 from seawall.simulation.traces.numbers import DECIMAL_MARKS, read_numbers
+from seawall.simulation.traces.periods import (
+    EACH_ROW,
+    divided_by_rows,
+    period_from_option,
+    period_in_heading,
+    unit_note,
+)
+from seawall.simulation.traces.samples import one_for_each_time
 from seawall.simulation.traces.series import Series, choose, shown
 from seawall.simulation.traces.times import DATE_ORDERS, read_times
 from seawall.simulation.traces.trace import Trace, from_samples
@@ -23,11 +31,13 @@ def read_trace(
     date_order: str | None = None,
     decimal_mark: str | None = None,
     time_zone: str | None = None,
+    total_per: str | None = None,
 ) -> Trace:
     """Read one series from CSV or Prometheus JSON. The options are the command's own, as the user typed them."""
     _check_option("--date-order", date_order, DATE_ORDERS)
     _check_option("--decimal-mark", decimal_mark, DECIMAL_MARKS)
     zone = _zone(time_zone) if time_zone else None
+    period = None if total_per is None else period_from_option(total_per)
     notes: list[str] = []
     file = str(path)
     text = read_text(file, max_bytes=MAX_BYTES)
@@ -35,10 +45,16 @@ def read_trace(
         if not text.strip():
             raise InputError("the file is empty")
         is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "["))
-        series = choose(range_json.find_series(text) if is_json else table.find_series(text, notes), column)
-        values = _without_negatives(series, read_numbers(series, decimal_mark, notes), notes)
+        found = range_json.find_series(text) if is_json else table.find_series(text, notes)
+        counts_rows = column == events.ROWS and not is_json and all(each.name != column for each in found)
+        series = events.every_row(found) if counts_rows else choose(found, column)
+        numbers, periods = read_numbers(series, decimal_mark, period or period_in_heading(series))
+        values = _without_negatives(series, numbers, notes)
         _require_two(series, values)
-        samples = _samples(series, read_times(series, date_order, zone, notes), values)
+        times = read_times(series, date_order, zone, notes)
+        if counts_rows or (not total_per and events.are_events(times, values)):
+            return events.count_events(times, name=series.name, notes=notes)
+        samples = one_for_each_time(series, times, values, notes)
         _require_two(series, samples.values())
     except InputError as error:
         raise InputError(error.cause, source=source_name(file), line=error.line) from None
@@ -47,7 +63,9 @@ def read_trace(
             f"{series.name!r} only rises, like a raw counter, and was read as load per second all the same. "
             "If it is a counter, export rate(...) of it instead."
         )
-    return from_samples(samples, name=series.name, notes=notes)
+    if total_per == EACH_ROW:
+        return divided_by_rows(from_samples(samples, name=series.name, notes=notes))
+    return from_samples(samples, name=series.name, notes=[*(unit_note(series.name, each) for each in periods), *notes])
 
 
 def _check_option(option: str, given: str | None, choices: Collection[str]) -> None:
@@ -79,28 +97,6 @@ def _without_negatives(series: Series, values: list[float | None], notes: list[s
     place = f" on line {line}" if line else ""
     notes.append(f"Negative values count as missing data: {len(rows)} of them, the first being {first}{place}.")
     return [None if value is not None and value < 0 else value for value in values]
-
-
-def _samples(series: Series, times: Sequence[float], values: Sequence[float | None]) -> dict[float, float | None]:
-    """One value for each time. Rows may repeat, as where exports overlap, but not disagree."""
-    samples: dict[float, float | None] = {}
-    for row, (time, value) in enumerate(zip(times, values, strict=True)):
-        earlier = samples.get(time)
-        if earlier is None:
-            samples[time] = value
-        elif value is not None and value != earlier:
-            cell = series.times[row]
-            cause = f"{shown(cell)} comes twice, with {earlier:g} and {value:g}. {_advice_on_repeated(cell)}"
-            raise InputError(cause, line=series.lines[row])
-    return samples
-
-
-def _advice_on_repeated(time: str) -> str:
-    if ":" in time:
-        return "If clocks went back then, give --time-zone, such as Europe/Berlin; otherwise keep one row for each time"
-    if "E+" in time:
-        return "A spreadsheet has rounded these times; save them with all their digits, or use the original export"
-    return "Keep one row for each time; its value holds until the next"
 
 
 def _looks_like_a_counter(values: Sequence[float]) -> bool:

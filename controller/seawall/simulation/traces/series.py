@@ -20,6 +20,8 @@ class Series:
     time_heading: str = ""
     point_is_usual: bool = True
     """Whether this kind of file writes 1.234 for a little over one, when nothing else tells."""
+    titles: Sequence[str] = ()
+    """The cells above the column's heading."""
 
 
 def choose(found: Sequence[Series], column: str | None) -> Series:

@@ -17,6 +17,7 @@ MAX_CELLS = 5_000_000
 _SEPARATORS = "\t;|, "
 _HEAD_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[;,\t]*\r?$', re.IGNORECASE | re.MULTILINE)
+_K6_COLUMNS = ["metric_name", "timestamp", "metric_value"]
 _TIME_HEADING = re.compile(r"_?(date|time(?!out)|ts?\b|epoch|unix|elapsed|(second|minute|hour)s?$)", re.IGNORECASE)
 
 
@@ -39,11 +40,14 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
     time = _time_column(rows[:_HEAD_ROWS])
     if time is None:
         raise _no_table()
-    header, rows = _split(rows, time, notes)
+    titles, header, rows = _split(rows, time, notes)
     others = [column for column in range(_width(header, rows, separator)) if column != time]
     stamps = _stamps(rows, time, others)
     texts = [column for column in others if _is_text(rows[:_HEAD_ROWS], column)]
     loads = _load_columns(header, rows, [column for column in others if column not in texts])
+    if [header.cell(column) for column in range(len(_K6_COLUMNS))] == _K6_COLUMNS:
+        # The other columns describe each request. They neither hold load nor divide it into series.
+        texts, loads = [0], [2]
     if not loads:
         raise InputError(
             f"no column beside the time holds numbers: {shown(separator.join(rows[0].cells))}", line=rows[0].line
@@ -55,9 +59,19 @@ def find_series(text: str, notes: list[str]) -> list[Series]:
         lines = [row.line for row in group]
         for column in loads:
             heading = header.cell(column) or f"column {column + 1}"
-            name = label if label and len(loads) == 1 else f"{label} {heading}".strip()
+            name = label if label and len(loads) == 1 and heading not in _K6_COLUMNS else f"{label} {heading}".strip()
             cells = [row.cell(column) for row in group]
-            found.append(Series(name, group_stamps, cells, lines, header.cell(time), bool(hint) or separator != ";"))
+            found.append(
+                Series(
+                    name=name,
+                    times=group_stamps,
+                    cells=cells,
+                    lines=lines,
+                    time_heading=header.cell(time),
+                    point_is_usual=bool(hint) or separator != ";",
+                    titles=[row.cell(column) for row in titles],
+                )
+            )
     return found
 
 
@@ -123,10 +137,13 @@ def _time_column(head: Sequence[_Row]) -> int | None:
     return next(iter(headed + dated + named + bare), None)
 
 
-def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[_Row, list[_Row]]:
-    """The header, empty if there is none, and the data, without the titles above it and the totals below."""
+def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[list[_Row], _Row, list[_Row]]:
+    """The titles; the header, empty if there is none; and the data, without the totals below it."""
     first = next(index for index, row in enumerate(rows) if row.has_time(time))
     above = [row for row in rows[:first] if any(row.cell(column) for column in range(len(row.cells)) if column != time)]
+    for row in above:
+        if _is_mistyped_data(row, rows[first], time):
+            raise InputError(f"{shown(row.cell(time))} {times.NOT_A_TIME}", line=row.line)
     named = [row for row in above if _TIME_HEADING.match(row.cell(time)) and not any(map(times.is_date, row.cells))]
     header = (named or above or [_Row(0, [])])[-1]
     # Exports that were pasted together repeat their header.
@@ -135,7 +152,17 @@ def _split(rows: list[_Row], time: int, notes: list[str]) -> tuple[_Row, list[_R
         notes.append(f"Line {data.pop().line} has no time and was left out.")
     if not data:
         raise _no_table()
-    return header, data
+    return above[-_HEAD_ROWS:], header, data
+
+
+def _is_mistyped_data(row: _Row, first: _Row, time: int) -> bool:
+    """It has numbers where the first row of data has them, and a time that is not a word."""
+    stamp = row.cell(time)
+    is_word = len(stamp) > 1 and not any(char.isdigit() for char in stamp)
+    if not stamp or is_word or _TIME_HEADING.match(stamp) or row.cells[0].startswith("#"):
+        return False
+    values = [column for column in range(len(first.cells)) if column != time and numbers.is_number(first.cell(column))]
+    return bool(values) and all(numbers.is_number(row.cell(column)) for column in values)
 
 
 def _width(header: _Row, rows: Sequence[_Row], separator: str) -> int:
@@ -173,7 +200,7 @@ def _groups(
     header: _Row, rows: Sequence[_Row], stamps: Sequence[str], texts: Sequence[int]
 ) -> dict[str, Sequence[int]]:
     """Rows by the series they name. Text beside times that do not repeat is only remarks."""
-    named = any(header.cell(column).casefold() in ("series", "metric") for column in texts)
+    named = any(header.cell(column).casefold() in ("series", "metric", "metric_name") for column in texts)
     if not texts or not (named or len(set(stamps)) < 0.9 * len(stamps)):
         return {"": range(len(rows))}
     groups = defaultdict[str, list[int]](list)

@@ -15,6 +15,7 @@ from seawall.errors import InputError
 from seawall.simulation.traces.series import Series, shown
 
 DATE_ORDERS = ("day-first", "month-first")
+NOT_A_TIME = "is not a time; write it as 2024-05-01T09:00:00Z"
 
 _T = TypeVar("_T")
 _DAY = 86_400
@@ -52,6 +53,11 @@ def is_time(cell: str) -> bool:
     return is_date(cell) or is_clock(cell) or bool(_NUMBER.fullmatch(cell) or _DURATION.fullmatch(cell))
 
 
+def has_offset(cell: str) -> bool:
+    stamp = _STAMP.fullmatch(cell)
+    return bool(stamp and _OFFSET.fullmatch(stamp[3]))
+
+
 def read_times(series: Series, date_order: str | None, zone: tzinfo | None, notes: list[str]) -> list[float]:
     """Epoch seconds for each row. Times that name no zone are in `zone`, or else UTC."""
     if _DURATION.fullmatch(series.times[0]) or (series.times[0] == "0" and _DURATION.fullmatch(series.times[-1])):
@@ -79,7 +85,7 @@ def _each(series: Series, parts: Sequence[str], read: Callable[[str], _T]) -> li
             known[part] = read(part)
         except (ValueError, OverflowError) as error:
             row = parts.index(part)
-            cause = error.args[0] if isinstance(error, _Doubt) else "is not a time; write it as 2024-05-01T09:00:00Z"
+            cause = error.args[0] if isinstance(error, _Doubt) else NOT_A_TIME
             raise InputError(f"{shown(series.times[row])} {cause}", line=series.lines[row]) from None
     return [known[part] for part in parts]
 

@@ -65,7 +65,7 @@ def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Seq
     distances = [after - before for before, after in pairwise(times)]
     step = median_low(distances)
     gaps = _rows_before_gaps(distances, step)
-    if gaps and not _is_sampled_regularly(distances, step):
+    if gaps and not is_sampled_regularly(distances, step):
         gaps.clear()
         longest = format_duration(max(distances))
         notes = [*notes, f"Each row holds until the next, for up to {longest}. An empty cell would mark a gap."]
@@ -81,13 +81,15 @@ def from_samples(samples: Mapping[float, float | None], *, name: str, notes: Seq
     return Trace(name, first, seconds, values, seconds[-1] + step, tuple(notes)).with_gaps_noted()
 
 
-def _is_sampled_regularly(distances: Sequence[float], step: float) -> bool:
+def is_sampled_regularly(distances: Sequence[float], step: float) -> bool:
     """If not, rows were written where the load changes, and none of them is missing."""
     return sum(_at_pace(distances, step)) >= max(_FEWEST_AT_PACE, _LEAST_SHARE_AT_PACE * len(distances))
 
 
 def _rows_before_gaps(distances: Sequence[float], step: float) -> set[int]:
-    late = (row for row, distance in enumerate(distances) if distance > step * _GAP_AFTER_STEPS)
+    # Rows that come a little over a second apart, with times in whole seconds, skip a second now and then.
+    longest = 2 if step == 1 else step * _GAP_AFTER_STEPS
+    late = (row for row, distance in enumerate(distances) if distance > longest)
     return {row for row in late if not _in_slower_stretch(distances, row)}
 
 
