@@ -3,14 +3,14 @@
 import time
 
 from seawall.api.policy import PolicySpec
-from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.polling.poller import Poller
+from seawall.prometheus.servers import Servers
 
 
 class Followed:
     def __init__(self, url, queries, **settings):
-        self.poller = Poller(Client(Connection(url, **settings)), time.time, lambda: None)
+        self.poller = Poller(Servers(Connection(url, **settings)), time.time, lambda: None)
         self.queries = list(queries)
         for query in self.queries:
             self.add(query)

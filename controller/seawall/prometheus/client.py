@@ -35,7 +35,7 @@ class Client:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._credentials = Credentials(connection)
-        self._guard = Guard("prometheus", rate=connection.max_qps, break_duration=1.0)
+        self._guard = Guard(connection.dependency, rate=connection.max_qps, break_duration=1.0)
         self._local = threading.local()
         if connection.insecure:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)

@@ -1,4 +1,4 @@
-"""The Authorization header, from files that may be replaced at any time."""
+"""The headers that sign in, from files that may be replaced at any time."""
 
 import ssl
 from base64 import b64encode
@@ -16,7 +16,7 @@ class Credentials:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._extra_headers = connection.extra_headers
+        self._extra_headers = connection.extra_headers | self._read_headers()
         self._authorization, self._secret = self._read()
         _check_certificates(connection)
 
@@ -24,6 +24,8 @@ class Credentials:
         # A file that is being rotated may be missing or empty for a moment; the last secret then serves.
         with suppress(InputError):
             self._authorization, self._secret = self._read()
+        with suppress(InputError):
+            self._extra_headers = self._extra_headers | self._read_headers()
         return self._extra_headers | ({"Authorization": self._authorization} if self._authorization else {})
 
     def redact(self, text: str) -> str:
@@ -33,6 +35,14 @@ class Credentials:
             if len(secret := value.rpartition(" ")[2]) > 3:
                 text = text.replace(value, "***").replace(secret, "***")
         return text
+
+    def _read_headers(self) -> dict[str, str]:
+        headers = {}
+        for name, path in self._connection.header_files.items():
+            headers[name] = _read_secret(path).strip()
+            if not headers[name] or not headers[name].isascii():
+                raise InputError("expected the header's value alone, in ASCII", source=str(path))
+        return headers
 
     def _read(self) -> tuple[str, str]:
         connection = self._connection
@@ -76,5 +86,5 @@ def _check_certificates(connection: Connection) -> None:
             # With no password at all, OpenSSL would ask for one on the terminal.
             context.load_cert_chain(connection.cert_file, connection.key_file, password="")
     except OSError:
-        cause = "expected a PEM certificate, and its unencrypted key in --prometheus-key-file or in the same file"
+        cause = "expected a PEM certificate, and its unencrypted key in the key file or in the same file"
         raise InputError(cause, source=str(connection.cert_file)) from None

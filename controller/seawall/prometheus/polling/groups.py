@@ -64,13 +64,14 @@ class Group:
             self._inspect(client, feeds, answer, results)
             # If the warning is about some member's series, the smaller groups will tell whose.
             if not (self.troubled and answer.warnings):
-                grace = max(0.0, self.due - time.monotonic()) + slack + 3 * answer.took + 2 * _QUICK_TIMEOUT
+                grace = max(client.connection.min_interval, self.due - time.monotonic()) + slack + 3 * answer.took + 2 * _QUICK_TIMEOUT
                 self._pass_on(feeds, results, answer.doubt, clock(), grace)
                 tell(feeds)
                 self._prober.after_query(ask, feeds)
         except PrometheusError as error:
             if self._judge(error, client, len(feeds)):
                 tell([feed for feed in feeds if feed.fail(str(error), clock())])
+        self.due = max(self.due, started + client.connection.min_interval)
 
     def _query(self, feeds: list[Feed]) -> str:
         if len(feeds) == 1:

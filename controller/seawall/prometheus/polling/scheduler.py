@@ -22,7 +22,9 @@ _WORKERS = 16
 _LANE_WORKERS = {Lane.QUICK: _WORKERS, Lane.UNTRIED: 8, Lane.SLOW: 4}
 _TIDY_EVERY = 5.0
 
-_QUERIES = Gauge("seawall_prometheus_queries", "Queries that are being polled, after merging, by lane.", ["lane"])
+_QUERIES = Gauge(
+    "seawall_prometheus_queries", "Queries that are being polled, after merging, by lane.", ["lane", "server"]
+)
 _LATENESS = Histogram(
     "seawall_prometheus_poll_delay_seconds",
     "How long after it was due each query was sent. It grows when --prometheus-max-qps is too low.",
@@ -33,7 +35,7 @@ _Queue = list[tuple[float, int, Group]]
 
 
 class Scheduler:
-    """Thread-safe. Keeps its feeds read, and passes those with news to `tell`, from a worker's thread."""
+    """Thread-safe. Keeps one server's feeds read, and passes those with news to `tell`, from a worker's thread."""
 
     def __init__(self, client: Client, clock: Callable[[], float], tell: Callable[[list[Feed]], None]) -> None:
         self._client, self._clock, self._tell = client, clock, tell
@@ -44,7 +46,7 @@ class Scheduler:
         self._running: set[Group] = set()
         self._in_lane: Counter[Lane] = Counter()
         self._order = itertools.count()
-        self._pool = Pool("prometheus", _WORKERS, on_free=self._notify)
+        self._pool = Pool(client.connection.dependency, _WORKERS, on_free=self._notify)
         self._stopped = False
 
     def start(self) -> None:
@@ -86,7 +88,7 @@ class Scheduler:
         self._grouping.tidy(now, self._running)
         lanes = Counter(group.lane for group in self._grouping.groups)
         for lane in Lane:
-            _QUERIES.labels(lane.value).set(lanes[lane])
+            _QUERIES.labels(lane.value, self._client.connection.name).set(lanes[lane])
 
     def _dispatch(self, now: float) -> None:
         # About how long the rate limit takes to let every group through once, with its probes.
