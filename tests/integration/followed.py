@@ -8,9 +8,16 @@ from seawall.prometheus.polling.poller import Poller
 from seawall.prometheus.servers import Servers
 
 
+def spec_of(query, *, server=None, utilization=None, **more):
+    rate = {"query": query, "targetPerReplica": 1, "utilizationQuery": utilization}
+    signal = {"name": "load", "prometheus": server, "requestRate": rate}
+    return PolicySpec.model_validate({"scaleTargetRef": {"name": "a"}, "maxReplicas": 9, "signals": [signal], **more})
+
+
 class Followed:
-    def __init__(self, url, queries, **settings):
-        self.poller = Poller(Servers(Connection(url, **settings)), time.time, lambda: None)
+    def __init__(self, url, queries, others=(), **settings):
+        self.on_news = lambda: None
+        self.poller = Poller(Servers(Connection(url, **settings), others), time.time, lambda: self.on_news())
         self.queries = list(queries)
         for query in self.queries:
             self.add(query)
@@ -23,9 +30,7 @@ class Followed:
         self.poller.stop()
 
     def add(self, query):
-        signal = {"name": "load", "requestRate": {"query": query, "targetPerReplica": 1}}
-        spec = PolicySpec.model_validate({"scaleTargetRef": {"name": "a"}, "maxReplicas": 9, "signals": [signal]})
-        self.poller.register(("shop", query), spec)
+        self.poller.register(("shop", query), spec_of(query))
 
     def reading(self, query=None):
         return self.poller.signals(("shop", query or self.queries[0]))[0].load

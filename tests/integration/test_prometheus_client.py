@@ -1,6 +1,7 @@
 """The client against the real Prometheus: plain, through a faulty proxy, and behind TLS."""
 
 import time
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import yaml
@@ -110,6 +111,38 @@ def test_a_rotated_token_is_sent_and_never_shown(tmp_path):
             assert "Authorization: ***" in message
             assert "-token" not in message
             assert "tenant-key" not in message
+
+
+class Google(LoopbackServer):
+    """Refuses the parameters that it does not know, in the form that Google's APIs have."""
+
+    refusals = 0
+
+    def answer(self, exchange):
+        given = parse_qs(urlsplit(exchange.path).query)
+        unknown = given.keys() - {"query", "timeout", "start", "end", "step"}
+        if unknown or given["query"] == ["bad"]:
+            self.refusals += 1
+            message = f"Unknown name {min(unknown)}" if unknown else "no such metric"
+            exchange.reply(400, {"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}})
+        else:
+            result = [{"metric": {}, "value": [5, "1"], "values": [[5, "1"]]}]
+            exchange.reply(200, {"status": "success", "data": {"resultType": "vector", "result": result}})
+
+
+def test_a_server_that_refuses_other_vendors_parameters_is_asked_without_them():
+    with Google() as google:
+        client = Client(Connection(google.url))
+        assert client.query_range("up", 5, 5, 1).series[0].points == [(5, 1)]
+        assert client.query("up").series == ONE
+        assert google.refusals == 2
+        assert str(failure(client, "bad")).endswith("answered 400: no such metric")
+
+
+def test_a_bad_query_does_not_switch_partial_answers_on(client, prometheus_proxy):
+    failure(client, "sum(")
+    client.query("up")
+    assert all("partial_response=false" in request for request in prometheus_proxy.requests)
 
 
 def test_an_answer_that_trickles_in_times_out():

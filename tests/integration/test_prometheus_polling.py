@@ -90,6 +90,18 @@ def test_a_member_that_turns_slow_is_parted_from_its_group(follow, exporter, pro
     wait_for(followed.values, [0, 1, 2])
 
 
+def test_a_server_that_is_slow_for_every_query_costs_only_the_delay(follow, exporter, prometheus_proxy):
+    followed = follow(*fleet(exporter, "busy_load", 40))
+    wait_for(lambda: (followed.values(), followed.reading().period), (list(range(40)), 1))
+    prometheus_proxy.slow(1.1, only="busy_load")
+    for value in (100, 200):
+        exporter.gauge("busy_load", value, app="app-0")
+        wait_for(lambda: followed.reading().value, value)
+    assert prometheus_proxy.count("sum(busy_load") <= 2
+    merged = [request for request in prometheus_proxy.requests if "sum by" in request]
+    assert all(request.count("app-") == 40 for request in merged)
+
+
 def test_a_warning_leaves_the_value_but_doubts_it(follow, prometheus_proxy):
     prometheus_proxy.warn("a store is down")
     followed = follow("vector(4)", "nothing")

@@ -8,7 +8,8 @@ import pytest
 
 from seawall.prometheus.answers import Series
 from seawall.prometheus.polling.splitting import split_answer
-from seawall.promql.merging import template_of
+from seawall.promql.buckets import for_any_version
+from seawall.promql.merging import Merge, template_of
 from seawall.promql.syntax import quote
 from tests.rig.process import local_session
 from tests.rig.waiting import wait_for
@@ -16,10 +17,13 @@ from tests.rig.waiting import wait_for
 APPS = [
     *("web", "web2", "WEB", "we", "w.b", "w.*", ".*", ".+", "web|web2", "|", "(?i)web", "^web$", "[a-z]+", "a{2}"),
     *("aa", "back\\slash", "end\\", "\\Qweb\\E", "\\d", 'quo"te', "it's", "`", "two\nlines", "web\n", "\t", " web"),
+    *("web-1", "web-admin-1", "web-admin-", "w.b-1", "wxb-1", "web-\n"),
     *("# note", "a,b", "} or up{", "{it}", "$1", "a-b/c:d", "naïve", "日本", "🌊", "\u2028"),
 ]
 TEAMS = ["shop", "s.op"]
 MEMBERS = [*itertools.product(APPS, TEAMS), ("nobody", "shop")]
+PREFIXES = ["web", "web-", "web-admin-", "we", "w", "WEB", "w\\.b", "a", "a-b/c:", "nobody"]
+TAILS = [".*", ".+", "", "[a-z0-9]+", "(-admin)?-\\d{1,3}", "?.*", "(?:b|2)*$"]
 LABELS = ["app", "team", "pod", "code"]
 
 
@@ -56,21 +60,25 @@ def comparable(series):
     return sorted((sorted(labels.items()), f"{value + 0:.7g}") for labels, value in series)
 
 
-def compare(ask, form, members):
-    """Returns how many members had a merged answer that was not empty, having checked every one."""
+def compare(ask, form, members, tail=None):
+    """Returns how many members had a merged answer that was not empty, having checked every one.
+
+    With a `tail`, each app is the start of a regular expression.
+    """
     groups = defaultdict(dict)
     for app, team in members:
-        query = form.replace("TEAM", f"team={quote(team)}").replace("APP", f"app={quote(app)}")
+        matcher = f"app={quote(app)}" if tail is None else f"app=~{quote(app + tail)}"
+        query = form.replace("TEAM", f"team={quote(team)}").replace("APP", matcher)
         template, values = template_of(query)
         groups[template][values] = query
     compared = 0
     for template, queries in groups.items():
         # A merged query that fails is cut up by the poller, so only a wrong answer would be a fault.
-        if template.keys and (merged := ask(template.merged(queries))) is not None:
-            for values, series in split_answer(template, queries, merged).items():
+        if template.keys and (merged := ask((merge := Merge(template, queries)).query)) is not None:
+            for values, series in split_answer(merge, merged).items():
                 single = ask(queries[values])
                 assert single is not None, queries[values]
-                assert comparable(series) == comparable(single), (queries[values], template.merged(queries))
+                assert comparable(series) == comparable(single), (queries[values], merge.query)
                 compared += bool(series) and len(queries) > 1
     return compared
 
@@ -118,6 +126,17 @@ def test_generated_queries_give_the_same_answers_merged(ask):
     rng = random.Random(2)
     compared = sum(compare(ask, generate(rng, rng.randint(1, 3)), rng.sample(MEMBERS, 4)) for _ in range(700))
     assert compared > 700
+
+
+def test_generated_queries_with_regular_expressions_give_the_same_answers_merged(ask):
+    rng, members = random.Random(3), list(itertools.product(PREFIXES, TEAMS))
+    forms = (generate(rng, rng.randint(0, 3)).replace(" offset 1s", "") for _ in range(300))
+    assert sum(compare(ask, form, rng.sample(members, 5), rng.choice(TAILS)) for form in forms) > 300
+
+
+@pytest.mark.parametrize("matcher", ['le="1"', 'le="1.0"', 'le=~"1|7"', 'le!="2.0",le!="+Inf"'])
+def test_a_bucket_is_found_however_its_bound_is_spelt(ask, matcher):
+    assert ask(for_any_version(f"count(merge_bucket{{{matcher}}})")) == ask("count(merge_bucket) / 3")
 
 
 @pytest.mark.parametrize(

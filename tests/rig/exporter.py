@@ -42,7 +42,11 @@ class Exporter(LoopbackServer):
     def counter(self, metric, per_second, /, **labels):
         """Make a counter rise at this rate from now on."""
         earlier = self._series.get(_spell(metric, labels))
-        self.gauge(metric, _Counter(earlier.value() if earlier else 0, per_second, time.monotonic()), **labels)
+        self.counter_from(earlier.value() if earlier else 0, metric, per_second, **labels)
+
+    def counter_from(self, total, metric, per_second, /, **labels):
+        """Set a counter to this total, even a lower one, and make it rise from there."""
+        self.gauge(metric, _Counter(total, per_second, time.monotonic()), **labels)
 
     def remove(self, metric=None, /, **labels):
         """Make every series with this name and these labels vanish; with no arguments, all of them."""

@@ -16,9 +16,11 @@ class Fault(Enum):
 
 
 class PrometheusError(CallError):
-    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
+    def __init__(self, message: str, fault: Fault, retry_after: float | None = None, status: int = 0) -> None:
         super().__init__(brief(message), transient=fault is Fault.UNAVAILABLE, retry_after=retry_after)
         self.fault, self.conclusive = fault, fault is not Fault.TIMEOUT
+        self.status = status
+        """The HTTP status, or 0 if there was no answer."""
 
 
 class Series(NamedTuple):
@@ -46,6 +48,11 @@ class Answer:
     @property
     def doubt(self) -> str:
         return f"Prometheus warns: {self.warnings[0]}" if self.warnings else ""
+
+    @property
+    def has_warning_about_series(self) -> bool:
+        """Prometheus has no field for the kind of a warning. It marks those of the query engine with this word."""
+        return any(text.startswith("PromQL") for text in self.warnings)
 
 
 @dataclass(frozen=True)

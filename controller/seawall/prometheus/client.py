@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TypeVar
+from functools import partial
+from http import HTTPStatus
+from typing import Any, TypeVar
 
 import urllib3
 from prometheus_api_client import PrometheusConnect
@@ -14,6 +16,7 @@ from seawall.prometheus.answers import Answer, Fault, PrometheusError, RangeAnsw
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.credentials import Credentials
 from seawall.prometheus.session import MAX_ANSWER_BYTES, Session
+from seawall.promql.buckets import for_any_version
 from seawall.resilience.guard import CircuitOpenError, Guard
 
 T = TypeVar("T")
@@ -21,8 +24,8 @@ T = TypeVar("T")
 TIMEOUT = 15.0
 RANGE_TIMEOUT = 60.0
 MAX_PAGE_POINTS = 11_000
-# Servers pass over the parameters that are not theirs.
-_PARAMETERS = {
+# Most servers pass over the parameters that are not theirs. Google's managed Prometheus refuses them.
+_VENDOR_PARAMETERS = {
     "partial_response": "false",  # Thanos would leave out a store that is down
     "deny_partial_response": "1",  # and so would VictoriaMetrics,
     "latency_offset": "1ms",  # which also hides the last 30 s unless told not to
@@ -37,11 +40,16 @@ class Client:
         self._credentials = Credentials(connection)
         self._guard = Guard(connection.dependency, rate=connection.max_qps, break_duration=1.0)
         self._local = threading.local()
+        self._takes_vendor_parameters: bool | None = None
         if connection.insecure:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
     def query(self, query: str, *, timeout: float = TIMEOUT, max_bytes: int = MAX_ANSWER_BYTES) -> Answer:
         return self._call(lambda: self._instant(query, timeout, max_bytes))
+
+    def samples(self, selector: str, *, timeout: float = TIMEOUT) -> list[RangeSeries]:
+        """The stored samples of a selector with a range, such as `up[1m]`."""
+        return self._call(lambda: _range_series(self._evaluate(selector, timeout, MAX_ANSWER_BYTES)[0]))
 
     def ping(self, timeout: float) -> float:
         """How long the simplest query takes. Only here does a timeout count against the server and not the query."""
@@ -71,10 +79,42 @@ class Client:
                 joined.setdefault(frozenset(labels.items()), RangeSeries(labels, [])).points.extend(points)
         return RangeAnswer(list(joined.values()), tuple(warnings))
 
-    def _instant(self, query: str, timeout: float, max_bytes: int) -> Answer:
+    def _evaluate(self, query: str, timeout: float, max_bytes: int) -> tuple[Any, Session]:
         library, session = self._connect(max_bytes)
+        sent = for_any_version(query)
+        return self._send(lambda parameters: library.custom_query(sent, parameters, timeout), timeout), session
+
+    def _send(self, send: Callable[[dict[str, str]], T], timeout: float) -> T:
+        """Call `send` with the parameters that this server takes."""
+        # The server is told the timeout too, so that it drops a query that nobody waits for any more.
+        standard = {"timeout": f"{math.ceil(timeout)}s"}
+        if self._takes_vendor_parameters is not False:
+            try:
+                result = send(standard | _VENDOR_PARAMETERS)
+            except PrometheusError as error:
+                if error.status != HTTPStatus.BAD_REQUEST or not self._refuses_vendor_parameters(timeout):
+                    raise
+            else:
+                self._takes_vendor_parameters = True
+                return result
+        return send(standard)
+
+    def _refuses_vendor_parameters(self, timeout: float) -> bool:
+        """Only the simplest query can show it. A bad query must never switch on partial answers."""
+        if self._takes_vendor_parameters is None:
+            library = self._connect(MAX_ANSWER_BYTES)[0]
+            try:
+                library.custom_query("1", _VENDOR_PARAMETERS, timeout)
+                self._takes_vendor_parameters = True
+            except PrometheusError as error:
+                if error.status == HTTPStatus.BAD_REQUEST:
+                    library.custom_query("1", {}, timeout)
+                    self._takes_vendor_parameters = False
+        return self._takes_vendor_parameters is False
+
+    def _instant(self, query: str, timeout: float, max_bytes: int) -> Answer:
         sent = time.monotonic()
-        result = library.custom_query(query, _parameters(timeout), timeout)
+        result, session = self._evaluate(query, timeout, max_bytes)
         kind = session.last.body["data"]["resultType"]
         if kind == "scalar":
             result = [{"metric": {}, "value": result}]
@@ -90,13 +130,9 @@ class Client:
         def ask() -> RangeAnswer:
             library, session = self._connect(MAX_ANSWER_BYTES)
             start, end = (datetime.fromtimestamp(moment, UTC) for moment in (times[0], times[-1]))
-            parameters = _parameters(RANGE_TIMEOUT)
-            result = library.custom_query_range(query, start, end, str(times.step), parameters, RANGE_TIMEOUT)
-            series = [
-                RangeSeries({**item["metric"]}, [(float(at), float(value)) for at, value in item.get("values", ())])
-                for item in result
-            ]
-            return RangeAnswer(series, session.last.warnings)
+            send = partial(library.custom_query_range, for_any_version(query), start, end, str(times.step))
+            result = self._send(lambda parameters: send(parameters, RANGE_TIMEOUT), RANGE_TIMEOUT)
+            return RangeAnswer(_range_series(result), session.last.warnings)
 
         return self._call(ask)
 
@@ -117,6 +153,8 @@ class Client:
         return self._local.library, self._local.session
 
 
-def _parameters(timeout: float) -> dict[str, str]:
-    # The server is told the timeout too, so that it drops a query that nobody waits for any more.
-    return _PARAMETERS | {"timeout": f"{math.ceil(timeout)}s"}
+def _range_series(result: list[dict[str, Any]]) -> list[RangeSeries]:
+    return [
+        RangeSeries({**item["metric"]}, [(float(at), float(value)) for at, value in item.get("values", ())])
+        for item in result
+    ]

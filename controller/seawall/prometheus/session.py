@@ -110,8 +110,12 @@ class Session(requests.Session):
                 fault = _fault_of(status)
                 hint = "give the URL that it redirects to" if 300 <= status < 400 else _HINTS.get(status)
                 message = f"Prometheus at {self._address} answered {status}" + (f": {hint}" if hint else "")
+                if said := _own_words(response, content, body):
+                    message += f"{'; it said' if hint else ''}: {self._credentials.redact(said)}"
         retry_after = response.headers.get("Retry-After", "")
-        raise PrometheusError(message, fault, float(retry_after) if retry_after.isdecimal() else None)
+        raise PrometheusError(
+            message, fault, float(retry_after) if retry_after.isdecimal() else None, response.status_code
+        )
 
     def _warnings(self, body: dict[str, Any]) -> tuple[str, ...]:
         given = body.get("warnings") or []
@@ -135,6 +139,15 @@ def _read(response: requests.Response, deadline: float, max_bytes: int) -> bytes
             raise TimeoutError
     response.raw.release_conn()
     return b"".join(chunks)
+
+
+def _own_words(response: requests.Response, content: bytes, body: object) -> str:
+    """The reason for a failure, as Google, gateways and plain proxies give it. A web page has none worth showing."""
+    match body[0] if isinstance(body, list) and body else body:
+        case {"error": {"message": str(text)}} | {"error": str(text)} | {"message": str(text)}:
+            return text
+    is_text = response.headers.get("Content-Type", "").startswith("text/plain")
+    return content.decode(errors="replace").strip() if is_text else ""
 
 
 def _fault_of(status: int) -> Fault:

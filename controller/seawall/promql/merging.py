@@ -1,127 +1,115 @@
-"""Queries that differ only in label values, as one query."""
+"""Queries that share a template, as one query."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 
-import promql_parser as ast
+from seawall.promql.prefixes import depths, join_pattern
+from seawall.promql.separable import AGGREGATIONS
+from seawall.promql.syntax import label_name, one_of, quote
+from seawall.promql.templates import Template, Values, leaves, template_of
+from seawall.promql.tokens import Kind, Token, closing
 
-from seawall.promql.separable import AGGREGATIONS, NotSeparableError, surplus_keys
-from seawall.promql.syntax import label_name, one_of
-from seawall.promql.tokens import Kind, QueryError, Token, closing
-from seawall.promql.tree import label_in_tree, parse, seconds
+__all__ = ["Merge", "Template", "Values", "label_list", "template_of"]
 
-Values = tuple[str, ...]
-"""One query's values for the keys of its template."""
-
-
-@dataclass(frozen=True)
-class Template:
-    """What such queries share. One that cannot be merged has a template of its own, with no keys."""
-
-    keys: tuple[str, ...]
-    """The labels whose values may differ."""
-    tokens: tuple[Token, ...]
-    """The query, less its matchers on the keys."""
-    surplus: tuple[str, ...] = ()
-    """The keys that the merged answer carries and a single answer does not."""
-    otherwise: float | None = None
-    """The value of a closing `or vector(N)`. The merged query leaves that out, so its caller applies it."""
-
-    def merged(self, members: Collection[Values]) -> str:
-        """One query for all these members. It may select other combinations of their values too."""
-        return " ".join(_grouped(self.tokens, self.keys, self._matchers(members)))
-
-    def selectors(self, members: Collection[Values]) -> list[str]:
-        """The distinct selectors that read current samples, each narrowed to these members."""
-        matchers = self._matchers(members)
-        return [_narrowed(token, matchers) for token in dict.fromkeys(_current_selectors(self.tokens))]
-
-    def _matchers(self, members: Collection[Values]) -> list[str]:
-        columns = zip(*members, strict=True)
-        return [one_of(key, sorted(set(values))) for key, values in zip(self.keys, columns, strict=True)]
+_Columns = list[set[str]]
+"""For each key of a template, the values of some members."""
 
 
-def template_of(query: str) -> tuple[Template, Values]:
-    try:
-        tokens, tree = parse(query)
-    except QueryError:
-        return Template((), ()), ()
-    body, node, otherwise = _without_default(tokens, tree)
-    pinned = _pinned_labels(body)
-    keys = tuple(sorted(pinned))
-    try:
-        surplus = surplus_keys(node, frozenset(map(label_in_tree, keys)))
-    except NotSeparableError:
-        keys = ()
-    if not keys:
-        return Template((), tuple(tokens)), ()
-    template = Template(
-        keys,
-        tuple(_blanked(token, pinned) for token in body),
-        tuple(key for key in keys if label_in_tree(key) in surplus),
-        otherwise,
-    )
-    return _shared(template), tuple(pinned[key] for key in keys)
+class Merge:
+    """Some members of a template. Its queries may select other combinations of their values too."""
 
+    def __init__(self, template: Template, members: Collection[Values]) -> None:
+        self.template, self.members = template, members
+        self._columns = _columns_of(members)
+        # Where all have the same prefix, no label is needed to tell them apart.
+        prefixes = zip(template.prefix_keys, self._columns[len(template.labels) :], strict=True)
+        self._common = {key: min(column) for key, column in prefixes if len(column) == 1}
 
-@lru_cache(maxsize=256)
-def _shared(template: Template) -> Template:
-    """The first equal one, so that thousands of queries do not each hold a copy."""
-    return template
+    @cached_property
+    def query(self) -> str:
+        return _either([" ".join(self._words(layer)) for layer in self._layers])
 
+    def aggregated(self, operator: str, form: str, selector: Token, also_by: Sequence[str] = ()) -> str:
+        """`operator by (keys) (form)`, where `{it}` in the form is this selector. The form must keep the labels."""
+        by = label_list("by", [*self.template.keys, *also_by])
+        parts = (self._labelled(form.replace("{it}", self._narrowed(selector, layer)), layer) for layer in self._layers)
+        return _either([f"{operator} {by} ({part})" for part in parts])
 
-def _without_default(tokens: list[Token], tree: ast.Expr) -> tuple[list[Token], ast.Expr, float | None]:
-    """Take `or vector(N)` off the end."""
-    ending = [token.name or token.text for token in tokens[-5:]]
-    if isinstance(tree, ast.BinaryExpr) and ending[:3] == ["or", "vector", "("] and tokens[-2].kind is Kind.NUMBER:
-        return tokens[:-5], tree.lhs, seconds(tokens[-2].text)
-    return tokens, tree, None
+    def selector(self, selector: Token, *matchers: str) -> str:
+        """One of the template's selectors, narrowed to these members and by these matchers."""
+        return self._narrowed(selector, self._columns, *matchers)
 
+    def member_of(self, labels: Mapping[str, str]) -> Values:
+        """Whose a series of an answer is."""
+        return tuple([self._common.get(key) or labels.get(key, "") for key in self.template.keys])
 
-def _pinned_labels(tokens: list[Token]) -> dict[str, str]:
-    """The labels that every selector requires to have one and the same value."""
-    required = [
-        {(matcher.label, matcher.value) for matcher in token.matchers if matcher.operator == "="}
-        for token in tokens
-        if token.kind is Kind.SELECTOR
-    ]
-    return {
-        label: value
-        for label, value in sorted(set.intersection(*required) if required else ())
-        # Functions drop the name and `le`. An empty value, or bytes that are not UTF-8, never come back as written.
-        if not label.startswith("__") and label != "le" and value and "\ufffd" not in value
-    }
+    @cached_property
+    def _layers(self) -> list[_Columns]:
+        """A pod of `cart-admin-.*` is one of `cart-.*` too, so such members are asked for in different terms."""
+        first = len(self.template.labels)
+        depth_of = [depths(column) for column in self._columns[first:]]
+        layers: defaultdict[tuple[int, ...], list[Values]] = defaultdict(list)
+        for values in self.members:
+            layers[tuple(depth[prefix] for depth, prefix in zip(depth_of, values[first:], strict=True))].append(values)
+        return [_columns_of(members) for members in layers.values()]
 
+    def _narrowed(self, selector: Token, columns: _Columns, *more: str) -> str:
+        template = self.template
+        matchers = [
+            *(matcher.text for matcher in selector.matchers),
+            *(one_of(label, sorted(values)) for label, values in zip(template.labels, columns, strict=False)),
+            *(
+                f"{label_name(label)}=~{quote(join_pattern(prefixes, tail))}"
+                for (label, tail), prefixes in zip(template.patterns, columns[len(template.labels) :], strict=True)
+            ),
+            *more,
+        ]
+        return f"{selector.name}{{{','.join(matchers)}}}"
 
-def _blanked(token: Token, pinned: dict[str, str]) -> Token:
-    if token.kind is not Kind.SELECTOR:
-        return token
-    others = (item for item in token.matchers if item.operator != "=" or pinned.get(item.label) != item.value)
-    return Token(Kind.SELECTOR, token.name, token.name, tuple(others))
+    def _labelled(self, vector: str, layer: _Columns) -> str:
+        """The vector, with the prefix that each series matches as a label."""
+        template = self.template
+        columns = layer[len(template.labels) :]
+        for key, (label, tail), prefixes in zip(template.prefix_keys, template.patterns, columns, strict=True):
+            if key not in self._common:
+                value = "$1" if len(prefixes) > 1 else min(prefixes)
+                arguments = map(quote, (key, value, label, join_pattern(prefixes, tail)))
+                vector = f"label_replace({vector}, {', '.join(arguments)})"
+        return vector
 
+    def _words(self, layer: _Columns) -> list[str]:
+        words = list(self._grouped(layer))
+        for leaf in reversed(leaves(self.template.tokens)):
+            words[leaf.start : leaf.stop] = [self._labelled(" ".join(words[leaf.start : leaf.stop]), layer)]
+        return words
 
-def _narrowed(selector: Token, matchers: list[str]) -> str:
-    written = [*(matcher.text for matcher in selector.matchers), *matchers]
-    return f"{selector.name}{{{','.join(written)}}}"
-
-
-def _grouped(tokens: Sequence[Token], keys: tuple[str, ...], matchers: list[str]) -> Iterator[str]:
-    for index, token in enumerate(tokens):
-        if token.kind is Kind.SELECTOR:
-            yield _narrowed(token, matchers)
-        elif token.kind is Kind.LABELS and token.name in ("by", "on"):
-            yield label_list(token.name, [*token.labels, *keys])
-        elif token.kind is Kind.LABELS and token.name in ("without", "ignoring"):
-            yield label_list(token.name, [label for label in token.labels if label not in keys])
-        elif token.kind is Kind.WORD and token.name in AGGREGATIONS and not _has_grouping(tokens, index):
-            yield f"{token.text} {label_list('by', keys)}"
-        else:
-            yield token.text
+    def _grouped(self, layer: _Columns) -> Iterator[str]:
+        """Each token, as it is once every step keeps the keys."""
+        tokens, keys = self.template.tokens, self.template.keys
+        for index, token in enumerate(tokens):
+            if token.kind is Kind.SELECTOR:
+                yield self._narrowed(token, layer)
+            elif token.kind is Kind.LABELS and token.name in ("by", "on"):
+                yield label_list(token.name, [*token.labels, *keys])
+            elif token.kind is Kind.LABELS and token.name in ("without", "ignoring"):
+                yield label_list(token.name, [label for label in token.labels if label not in keys])
+            elif token.kind is Kind.WORD and token.name in AGGREGATIONS and not _has_grouping(tokens, index):
+                yield f"{token.text} {label_list('by', keys)}"
+            else:
+                yield token.text
 
 
 def label_list(keyword: str, labels: Sequence[str]) -> str:
     return f"{keyword} ({', '.join(map(label_name, dict.fromkeys(labels)))})"
+
+
+def _columns_of(members: Collection[Values]) -> _Columns:
+    return [set(column) for column in zip(*members, strict=True)]
+
+
+def _either(terms: list[str]) -> str:
+    return terms[0] if len(terms) == 1 else " or ".join(f"({term})" for term in terms)
 
 
 def _has_grouping(tokens: Sequence[Token], aggregation: int) -> bool:
@@ -130,22 +118,3 @@ def _has_grouping(tokens: Sequence[Token], aggregation: int) -> bool:
         return True
     after = closing(tokens, aggregation + 1) + 1
     return after < len(tokens) and tokens[after].kind is Kind.LABELS
-
-
-def _current_selectors(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Those that no `offset` or `@` moves into the past, where their samples are meant to be old."""
-    moved: set[int] = set()
-    for index, token in enumerate(tokens):
-        if token.text == "@" or (token.kind is Kind.WORD and token.name == "offset"):
-            moved.update(_operand_before(tokens, index))
-    return (token for index, token in enumerate(tokens) if token.kind is Kind.SELECTOR and index not in moved)
-
-
-def _operand_before(tokens: Sequence[Token], end: int) -> range:
-    depth = 0
-    for index in reversed(range(end)):
-        token = tokens[index]
-        depth += (token.text == ")") - (token.text == "(")
-        if depth == 0 and (token.text == "(" or token.kind is Kind.SELECTOR):
-            return range(index, end)
-    return range(end)

@@ -2,15 +2,17 @@ import pytest
 
 from seawall.prometheus.answers import PrometheusError, Series
 from seawall.prometheus.polling.splitting import split_answer
-from seawall.promql.merging import template_of
+from seawall.promql.merging import Merge, template_of
 
 
 def test_queries_that_differ_in_values_share_a_template():
     first, first_values = template_of('sum(rate(x{app="a.b", ns="1", code=~"5.."}[1500ms]))')
     second, second_values = template_of("sum( rate(x{ns='1',code=~\"5..\",app='c'}[1500ms]) ) # c")
     assert first == second
-    merged = first.merged([first_values, second_values])
-    assert merged.replace(" ", "") == r'sumby(app,ns)(rate(x{code=~"5..",app=~"a\\.b|c",ns="1"}[1500ms]))'
+    merged = Merge(first, [first_values, second_values]).query
+    assert (
+        merged.replace(" ", "") == r'sumby(app,ns,seawall_prefix_0)(rate(x{app=~"a\\.b|c",ns="1",code=~"5.."}[1500ms]))'
+    )
 
 
 @pytest.mark.parametrize(
@@ -18,7 +20,14 @@ def test_queries_that_differ_in_values_share_a_template():
     [
         "sum(x)",
         'sum(x{app=""})',
-        'sum(x{app=~"a"})',
+        'sum(x{app=~"a|b"})',
+        'sum(x{app=~"a.*|b"})',
+        'sum(x{app=~"a?b"})',
+        'sum(x{app=~"a(?i)b"})',
+        'sum(x{app=~".*a"})',
+        'sum(timestamp(x{app=~"a.*"}))',
+        'sum(rate(x{app=~"a.*"}[1m] offset 1m))',
+        'sum(x{quantile="1"})',
         'sum(x{app="a"}) / sum(y)',
         'sum(x{app="a"}) / sum(y{app="b"})',
         'sum(x{app="a"}) / sum by (app) (y{app="a"})',
@@ -37,10 +46,10 @@ def test_what_is_not_provably_the_same_stays_single(query):
 
 def test_selectors_that_look_into_the_past_are_not_current():
     template, _ = template_of("a + rate(b[1m] offset 5m) + max_over_time((c + d)[5m:] @ 100) + e offset 1m + f")
-    assert template.selectors([()]) == ["a{}", "f{}"]
+    assert [selector.text for selector in template.selectors] == ["a", "f"]
 
 
 def test_a_server_that_lower_cases_labels_does_not_make_a_member_look_idle():
     template, _ = template_of('sum(x{app="Web"}) or vector(0)')
     with pytest.raises(PrometheusError, match="not asked for"):
-        split_answer(template, [("Web",), ("api",)], [Series({"app": "web"}, 900)])
+        split_answer(Merge(template, [("Web",), ("api",)]), [Series({"app": "web"}, 900)])

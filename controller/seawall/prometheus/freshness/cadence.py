@@ -1,13 +1,15 @@
 """How often a selector's samples come, and whether they have stopped. Times are `time.monotonic`'s."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 
 from seawall.api.durations import format_duration
-from seawall.decision.signals.evidence import dropped_query_seconds
 
 # Longer than Prometheus's default scrape interval, and than the delay of a healthy remote write.
 _OLD = 90.0
+# A pod whose last sample is this far behind the others' has missed a scrape, even if that sample lingers.
+_PERIODS_BEHIND, _SECONDS_BEHIND = 1.5, 2.0
 
 
 def stale_after(period: float | None) -> float:
@@ -23,6 +25,8 @@ class Cadence:
     age: float | None = None
     """That of the newest sample at the last look, or None if there was no series."""
     stale: bool = False
+    pods: int | None = None
+    """How many pods or other targets had current series at the last look. None if the series do not say."""
     scrapes: tuple[float, ...] = ()
     """Moments at which its series were last scraped. They recur each period."""
     greatest_age: float = 0.0
@@ -30,33 +34,31 @@ class Cadence:
     unseen_for: float = 0.0
     """For how long the selector has matched no series."""
     _unseen_since: float = inf
-    _gaps: tuple[tuple[float, float], ...] = ()
-    """The length and the end of spells with no series. Each is longer than those after it."""
-    _looked_at: float = 0.0
     _newest: float | None = None
     _advanced_at: float = -inf
     _measured: float | None = None
     _measure_at: float = 0.0
     _measure_every: float = 10.0
 
-    def see(self, now: float, server_now: float, newest: float, oldest: float) -> None:
-        """Take the latest and earliest of the series' last timestamps, which are by the server's clock."""
+    def see(self, now: float, server_now: float, stamps: Mapping[str, float]) -> None:
+        """Take the last timestamp of each target, by the server's clock. A target with no name is no pod."""
+        newest, oldest = max(stamps.values()), min(stamps.values())
+        behind = _PERIODS_BEHIND * self.period + _SECONDS_BEHIND if self.period else _OLD
+        self.pods = None if "" in stamps else sum(newest - stamp <= behind for stamp in stamps.values())
         self.age = server_now - newest
         self.greatest_age = max(self.greatest_age, self.age)
         if self._newest is not None and newest != self._newest:
             self._advanced_at = now
             if self.stale:
                 self._measure_at = now  # The scrape interval may have been made longer.
-        if self._newest is not None and (gap := now - self._unseen_since) > 0:
-            self._gaps = (*(earlier for earlier in self._gaps if earlier[0] > gap), (gap, now))
-        self._newest, self._looked_at, self._unseen_since = newest, now, inf
+        self._newest, self._unseen_since = newest, inf
         self.stale = min(self.age, now - self._advanced_at) > stale_after(self.period)
         self.scrapes = tuple(now - (server_now - stamp) for stamp in {newest, oldest})
 
     def see_nothing(self, now: float) -> None:
-        self._unseen_since, self._looked_at = min(self._unseen_since, now), now
+        self._unseen_since = min(self._unseen_since, now)
         self.unseen_for = now - self._unseen_since
-        self.age, self.stale, self.scrapes = None, False, ()
+        self.age, self.stale, self.scrapes, self.pods = None, False, (), 0
 
     def wants_measuring(self, now: float) -> bool:
         if self.age is None or self.stale:
@@ -77,17 +79,9 @@ class Cadence:
             self.period = seconds
         self._measured = seconds
 
-    def hole(self, window: float, *, has_samples: bool) -> str:
-        """Why a rate over this window may read low: its series have gone, or were gone for a part of it.
-
-        `has_samples` is a sign that there were series before the first look.
-        """
-        if self._unseen_since < inf and self.unseen_for < window and (has_samples or self._newest is not None):
-            return "its series are no longer being scraped"
-        harmless = dropped_query_seconds(self.period or 0.0, window)
-        if any(length > harmless and self._looked_at < end + window for length, end in self._gaps):
-            return f"its {format_duration(window)} range is still refilling after a gap in its series"
-        return ""
+    def has_gone(self, within: float, *, has_samples: bool) -> bool:
+        """Whether its series vanished in this many seconds. `has_samples` shows some from before the first look."""
+        return self._unseen_since < inf and self.unseen_for < within and (has_samples or self._newest is not None)
 
     @property
     def problem(self) -> str:

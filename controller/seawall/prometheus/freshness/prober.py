@@ -12,7 +12,7 @@ from seawall.prometheus.freshness.rhythm import Rhythm
 from seawall.prometheus.polling.feeds import Feed
 
 _LEAST_SECONDS = 4.5
-_LEAST_POLLS = 3
+_LEAST_POLLS = 4
 _SECONDS_AFTER_FAILURE = 30.0
 _log = structlog.get_logger()
 
@@ -22,7 +22,9 @@ class Prober:
 
     def __init__(self) -> None:
         self.failing = False
-        self._rhythm = Rhythm()
+        self.rhythm = Rhythm()
+        self.series = 0
+        """How many the last look at the ages gave."""
         self._due, self._polls_left = 0.0, 0
         self._looked = False
 
@@ -34,17 +36,17 @@ class Prober:
         if started < self._due or self._polls_left > 0 or not feeds[0].cadences:
             return
         try:
-            probe_ages(send, feeds)
+            self.series = probe_ages(send, feeds)
         except PrometheusError as error:
             self._put_off(error, feeds)
             return
         self._looked, self.failing = True, False
         cadences, took = _cadences(feeds), time.monotonic() - started
-        self._rhythm.learn_margin(cadences)
-        if self._rhythm.too_soon or any(cadence.stale for cadence in cadences):
+        self.rhythm.learn_margin(cadences)
+        if self.rhythm.too_soon or any(cadence.stale for cadence in cadences):
             self._due, self._polls_left = started + min(10 * took, 10.0), 1
         else:
-            wait = max(_LEAST_SECONDS, self._rhythm.period, min(50 * took, 30.0))
+            wait = max(_LEAST_SECONDS, self.rhythm.period, min(50 * took, 30.0))
             self._due, self._polls_left = started + wait, _LEAST_POLLS
 
     def after_query(self, send: SendQuery, feeds: Sequence[Feed]) -> None:
@@ -57,15 +59,15 @@ class Prober:
                 probe_periods(send, wanted)
             except PrometheusError as error:
                 self._put_off(error, feeds)
-            self._rhythm.follow(_cadences(feeds))
+            self.rhythm.follow(_cadences(feeds))
 
     def look_soon(self) -> None:
         if not self.failing:
             self._due, self._polls_left = 0.0, 0
 
-    def next_poll(self, asked: float) -> float:
-        early = self._rhythm.after(asked, trial=True)
-        return early if early >= self._due and self._polls_left <= 1 else self._rhythm.after(asked)
+    def next_poll(self, asked: float, feeds_on_server: int) -> float:
+        early = self.rhythm.after(asked, feeds_on_server, trial=True)
+        return early if early >= self._due and self._polls_left <= 1 else self.rhythm.after(asked, feeds_on_server)
 
     def _put_off(self, error: PrometheusError, feeds: Sequence[Feed]) -> None:
         if len(feeds) > 1 or error.fault not in (Fault.QUERY, Fault.TIMEOUT):

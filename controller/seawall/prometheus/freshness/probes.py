@@ -4,51 +4,63 @@ An answer bears the time of its evaluation, whatever the age of its samples. Onl
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from seawall.prometheus.answers import Answer
-from seawall.prometheus.polling.feeds import MAX_PROBED_SELECTORS, Feed
-from seawall.promql.merging import Values, label_list
+from seawall.prometheus.answers import Answer, Series
+from seawall.prometheus.polling.feeds import Feed
+from seawall.promql.merging import Merge, Values
 
 SendQuery = Callable[[str], Answer]
+TARGET_LABELS = ("pod", "instance")
 _TAG = "seawall_probe"
 
 
-def probe_ages(send: SendQuery, feeds: Sequence[Feed]) -> None:
-    """Tell the cadences of these feeds, which share a template, how old their samples are."""
-    answer, found = _probe(send, feeds, newest="max {by} (timestamp({it}))", oldest="min {by} (timestamp({it}))")
+def probe_ages(send: SendQuery, feeds: Sequence[Feed]) -> int:
+    """Tell the cadences of these feeds, which share a template, when each pod was last scraped.
+
+    Returns how many series that took.
+    """
+    merge = merge_of(feeds)
+    terms = [merge.aggregated("max", "timestamp({it})", item, TARGET_LABELS) for item in merge.template.selectors]
+    answer, found = probe(send, merge, terms)
     for feed in feeds:
         for index, cadence in enumerate(feed.cadences):
-            if (newest := found.get((f"newest{index}", feed.values))) is None:
-                cadence.see_nothing(answer.sent)
+            stamps: dict[str, float] = {}
+            for labels, stamp in found[index, feed.values]:
+                # A pod that is scraped on two ports is still one pod.
+                target = labels.get("pod") or labels.get("instance", "")
+                stamps[target] = max(stamp, stamps.get(target, 0.0))
+            if stamps:
+                cadence.see(answer.sent, answer.time, stamps)
             else:
-                cadence.see(answer.sent, answer.time, newest, found.get((f"oldest{index}", feed.values), newest))
+                cadence.see_nothing(answer.sent)
+    return len(answer.series)
 
 
 def probe_periods(send: SendQuery, feeds: Sequence[Feed]) -> None:
     """Tell them how far apart their samples are. Their ages must be known."""
     # Between a series' last sample before a window and its last in it lie as many periods as the window has samples.
     window = f"{math.ceil(max(0, *(cadence.age or 0 for feed in feeds for cadence in feed.cadences))) + 2}s"
-    span = f"timestamp({{it}}) - timestamp({{it}} offset {window})"
-    answer, found = _probe(send, feeds, period=f"min {{by}} (({span}) / count_over_time({{it}}[{window}]) > 0)")
+    period = f"(timestamp({{it}}) - timestamp({{it}} offset {window})) / count_over_time({{it}}[{window}]) > 0"
+    merge = merge_of(feeds)
+    answer, found = probe(send, merge, [merge.aggregated("min", period, item) for item in merge.template.selectors])
     for feed in feeds:
         for index, cadence in enumerate(feed.cadences):
-            cadence.measure(answer.sent, found.get((f"period{index}", feed.values)))
+            cadence.measure(answer.sent, min((series.value for series in found[index, feed.values]), default=None))
 
 
-def _probe(send: SendQuery, feeds: Sequence[Feed], **forms: str) -> tuple[Answer, dict[tuple[str, Values], float]]:
-    """SendQuery each form of each selector in one query, and index the results by form, selector and feed."""
-    template = feeds[0].template
-    by = label_list("by", template.keys)
+def merge_of(feeds: Sequence[Feed]) -> Merge:
+    return Merge(feeds[0].template, [feed.values for feed in feeds])
+
+
+def probe(send: SendQuery, merge: Merge, terms: list[str]) -> tuple[Answer, dict[tuple[int, Values], list[Series]]]:
+    """Send the terms as one query, and index its series that are above 0 by term and member."""
     answer = send(
-        " or ".join(
-            f'label_replace({form.format(by=by, it=selector)}, "{_TAG}", "{name}{index}", "", "")'
-            for index, selector in enumerate(template.selectors([feed.values for feed in feeds])[:MAX_PROBED_SELECTORS])
-            for name, form in forms.items()
-        )
+        " or ".join(f'label_replace({term}, "{_TAG}", "{index}", "", "")' for index, term in enumerate(terms))
     )
-    return answer, {
-        (labels.get(_TAG, ""), tuple(labels.get(key, "") for key in template.keys)): value
-        for labels, value in answer.series
-        if 0 < value < math.inf
-    }
+    found: defaultdict[tuple[int, Values], list[Series]] = defaultdict(list)
+    for series in answer.series:
+        if 0 < series.value < math.inf and (tag := series.labels.get(_TAG, "")).isdecimal():
+            found[int(tag), merge.member_of(series.labels)].append(series)
+    return answer, found

@@ -7,6 +7,12 @@ from seawall.prometheus.freshness.cadence import Cadence
 
 _LONGEST_GAP = 10.0
 _LONGEST_GAP_WITHOUT_SERIES = 3.0
+_LONGEST_REST = 30.0
+# Targets are scraped at moments spread over the period, so some sample is new at almost any time.
+_MOST_POLLS_A_PERIOD = 6
+# Feeds are read more than once a period only as long as that comes to no more readings than this. A small fleet then
+# gets every sample at once, and a large one costs little more than one reading of each sample.
+_READINGS_A_PERIOD = 600
 
 
 class Rhythm:
@@ -28,11 +34,10 @@ class Rhythm:
         self._scrapes = {(round(at % period, 2), period) for cadence, period in known for at in cadence.scrapes}
         self._margin = min(self.period, _LONGEST_GAP, max(self._margin, self._least_margin))
         guesses = [cadence.greatest_age / 3 for cadence in cadences if not cadence.period and cadence.age is not None]
-        if len(self._scrapes) == 1 and self.period >= 1:
+        if self._has_one_target:
             shortest, longest = 0.1, self.period
         elif known or guesses:
-            # Targets are scraped at moments spread over the period, so some sample is new at almost any time.
-            shortest, longest = max(1.0, self.period / 6), self.period / 3 or inf
+            shortest, longest = max(1.0, self.period / _MOST_POLLS_A_PERIOD), self.period / 3 or inf
         else:
             # A new workload's series soon appear. One that has long had none is still asked, as it may have to wake.
             unseen_for = min((cadence.unseen_for for cadence in cadences), default=0.0)
@@ -52,8 +57,8 @@ class Rhythm:
         self.follow(cadences)
         self.too_soon = bool(overdue) and len(self._scrapes) == 1 and max(overdue) < self._margin
 
-    def after(self, asked: float, *, trial: bool = False) -> float:
-        """When to ask next, having last asked at this time.
+    def after(self, asked: float, feeds_on_server: int = 1, *, trial: bool = False) -> float:
+        """When to ask for all feeds next, having last asked at this time.
 
         A trial, which must look at the ages, goes early to see if a long margin is still needed. If it is, the next
         poll follows at once, so nothing is lost.
@@ -65,7 +70,20 @@ class Rhythm:
         )
         if trial and not self.too_soon and self._margin > self._least_margin + 0.1:
             due -= _step(self._margin)
-        return max(asked + self._shortest, min(asked + self._longest, due))
+        rest = self._rest(feeds_on_server)
+        shortest = self._shortest if self._has_one_target else max(self._shortest, rest)
+        return max(asked + shortest, min(asked + max(self._longest, rest), due))
+
+    def gap_while_moving(self, feeds: int) -> float:
+        """Seconds between extra polls of this many feeds. One target has no news between its scrapes."""
+        return inf if self._has_one_target else max(self._shortest, self._rest(feeds))
+
+    def _rest(self, feeds: int) -> float:
+        return min(self.period, _LONGEST_REST) * min(1.0, feeds / _READINGS_A_PERIOD)
+
+    @property
+    def _has_one_target(self) -> bool:
+        return len(self._scrapes) == 1 and self.period >= 1
 
     @property
     def _least_margin(self) -> float:

@@ -6,10 +6,10 @@ are joined, and a group that one member spoils is cut up until that member is al
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from math import ceil
+from math import ceil, inf
 
 from seawall.prometheus.polling.feeds import Feed
-from seawall.prometheus.polling.groups import Group, Lane
+from seawall.prometheus.polling.groups import TIMES_THE_DELAY, Group, Lane
 from seawall.promql.merging import Template
 
 MAX_MEMBERS = 1000
@@ -18,6 +18,8 @@ _MAX_SERIES = 10_000
 _PIECES = 8
 # A group may also fail as a whole, as by being too long for the server. It must not be put together again at once.
 _SECONDS_APART = 60.0
+# Its members may each be heavy, which looks like a slow server. So that excuse counts only much later.
+_SECONDS_APART_IF_SLOW = 600.0
 # Long enough for policies that arrive together to be asked for together.
 _GATHER_SECONDS = 0.05
 
@@ -30,6 +32,10 @@ class Grouping:
         self.groups: set[Group] = set()
         self._group_of: dict[Feed, Group] = {}
         self._gathering: dict[Template, Group] = {}
+
+    @property
+    def feed_count(self) -> int:
+        return len(self._group_of)
 
     def add(self, feed: Feed, now: float) -> None:
         group = self._gathering.get(feed.template)
@@ -56,13 +62,14 @@ class Grouping:
         feeds = self._dissolve(group)
         size = max(1, ceil(len(feeds) / _PIECES))
         for first in range(0, len(feeds), size):
-            self._form(feeds[first : first + size], Lane.UNTRIED, now).apart_until = now + _SECONDS_APART
+            self._form(feeds[first : first + size], Lane.UNTRIED, now).cut_at = now
 
     def tidy(self, now: float, busy: set[Group]) -> None:
         """Join the groups that work, and part feeds that are scraped often from those that are not."""
         alike: defaultdict[tuple[Template, int | None], list[Group]] = defaultdict(list)
-        for group in self.groups - busy:
-            if not group.template.keys or group.took > _MAX_SECONDS:
+        costs = self._costs(now)
+        for group in costs.keys() - busy:
+            if costs[group] > _MAX_SECONDS:
                 continue
             by_pace: defaultdict[int | None, list[Feed]] = defaultdict(list)
             for feed in group.feeds:
@@ -71,13 +78,26 @@ class Grouping:
                 self._dissolve(group)
                 for feeds in by_pace.values():
                     self._form(feeds, Lane.QUICK, group.due)
-            elif now >= group.apart_until:
+            elif now >= group.cut_at + _SECONDS_APART:
                 alike[group.template, next(iter(by_pace))].append(group)
         for groups in alike.values():
-            for batch in _batches(groups):
+            for batch in _batches(groups, costs):
                 if len(batch) > 1:
                     feeds = [feed for group in batch for feed in self._dissolve(group)]
                     self._form(feeds, Lane.QUICK, min(group.due for group in batch))
+
+    def _costs(self, now: float) -> dict[Group, float]:
+        """The seconds that each group would add to a larger one. A delay that they all share is paid only once."""
+        groups = [group for group in self.groups if group.template.keys and group.took < inf]
+        delays: dict[Template, float] = {}
+        for group in groups:
+            delays[group.template] = min(group.delay, delays.get(group.template, inf))
+        return {
+            group: group.took
+            if now < group.cut_at + _SECONDS_APART_IF_SLOW
+            else max(0.0, group.took - TIMES_THE_DELAY * delays[group.template])
+            for group in groups
+        }
 
     def _form(self, feeds: list[Feed], lane: Lane, due: float) -> Group:
         group = Group(feeds, lane, due)
@@ -93,13 +113,13 @@ class Grouping:
         return feeds
 
 
-def _batches(groups: list[Group]) -> Iterator[list[Group]]:
+def _batches(groups: list[Group], costs: dict[Group, float]) -> Iterator[list[Group]]:
     batch: list[Group] = []
     members, seconds, series = 0, 0.0, 0
     for group in sorted(groups, key=lambda group: len(group.feeds)):
-        members, seconds, series = members + len(group.feeds), seconds + group.took, series + group.series
+        members, seconds, series = members + len(group.feeds), seconds + costs[group], series + group.series
         if members > MAX_MEMBERS or seconds > _MAX_SECONDS or series > _MAX_SERIES:
             yield batch
-            batch, members, seconds, series = [], len(group.feeds), group.took, group.series
+            batch, members, seconds, series = [], len(group.feeds), costs[group], group.series
         batch.append(group)
     yield batch

@@ -1,7 +1,9 @@
 """Feeds that are read with one query, and how a reading of them goes."""
 
+import random
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from math import inf
@@ -9,14 +11,22 @@ from math import inf
 from seawall.prometheus.answers import Answer, Fault, PrometheusError, Series
 from seawall.prometheus.client import TIMEOUT, Client
 from seawall.prometheus.freshness.prober import Prober
+from seawall.prometheus.freshness.probes import merge_of
 from seawall.prometheus.polling.feeds import Feed
+from seawall.prometheus.polling.followups import when_explained
 from seawall.prometheus.polling.splitting import split_answer
 from seawall.prometheus.session import MAX_ANSWER_BYTES
+from seawall.promql.merging import Merge
 from seawall.resilience.backoff import backoff
 
-_QUICK_TIMEOUT = 2.0
+TIMES_THE_DELAY = 4
+"""A group is slow by its own fault only if it takes this many times as long as one of its members alone."""
+_FIRST_TIMEOUT = 2.0
+# A busy Thanos or Mimir adds up to 3 s to every query.
+_QUICK_TIMEOUT = 4.0
 _SLOW = 1.0
-_PROMPT = 0.5
+_NOTICEABLE = 0.25
+_DELAY_KNOWN_FOR = 300.0
 _MANY_SERIES = 100
 # A server that is down is asked again soon, so that its return is seen. A query that is at fault is asked seldom.
 _LONGEST_WAIT_FOR_SERVER = 2.0
@@ -31,101 +41,152 @@ class Lane(Enum):
     SLOW = "slow"
 
 
+@dataclass(frozen=True)
+class Turn:
+    """What a group is given for one poll."""
+
+    client: Client
+    clock: Callable[[], float]
+    tell: Callable[[list[Feed]], None]
+    """Takes the feeds that have news."""
+    slack: float = 0.0
+    """The next poll may start this many seconds late."""
+    feeds_on_server: int = 1
+
+
 class Group:
     """One worker at a time polls it. From its first poll on, its list of feeds may be replaced but never changed."""
 
     def __init__(self, feeds: list[Feed], lane: Lane, due: float) -> None:
         self.feeds, self.lane, self.due = feeds, lane, due
         self.template = feeds[0].template
-        self.apart_until = 0.0
-        """It is not to be joined with others before this."""
+        self.cut_at = -inf
+        """When it was made by cutting up a larger group."""
         self.took = inf
-        """Seconds that the last answer took, or infinity if it was not a good one."""
+        """Seconds that the last answer for all feeds took, or infinity if it was not a good one."""
+        self.delay = 0.0
+        """Seconds that the server takes for even one member, where that is noticeable."""
         self.series = 0
         self.troubled = False
         """Whether one of several feeds is spoiling the query, so that they must be parted."""
+        self._all_due = self._delay_known_until = 0.0
         self._failures = 0
-        self._timeout = _QUICK_TIMEOUT
+        self._timeout = _FIRST_TIMEOUT if lane is Lane.UNTRIED else _QUICK_TIMEOUT
         self._prober = Prober()
-        self._spelt: tuple[list[Feed], str] = [], ""
+        self._merged: tuple[list[Feed], Merge] | None = None
 
-    def poll(
-        self, client: Client, clock: Callable[[], float], slack: float, tell: Callable[[list[Feed]], None]
-    ) -> None:
-        """Read the feeds, `tell` which have news, and set `due`. The next poll may start `slack` seconds late."""
+    def poll(self, turn: Turn) -> None:
+        """Read all feeds if that is due, and else those that are moving. Sets `due`."""
         if not (feeds := self.feeds):
             return
-        ask, started = partial(client.query, timeout=self._timeout), time.monotonic()
+        started = time.monotonic()
+        if started >= self._all_due:
+            self._poll_all(turn, feeds, started)
+        elif moving := _moving(feeds, started):
+            try:
+                self._pass_on(turn, *self._read(turn.client, moving))
+            except PrometheusError:
+                self._all_due = time.monotonic()  # That poll will find out whose fault it is.
+        self.due = self._all_due
+        if self.took < inf and self.lane is Lane.QUICK and (moving := _moving(feeds, started)):
+            gap = max(self._prober.rhythm.gap_while_moving(len(moving)), turn.client.connection.min_interval)
+            if started + 1.5 * gap < self._all_due:
+                self.due = started + gap
+
+    def _poll_all(self, turn: Turn, feeds: list[Feed], started: float) -> None:
+        client, took_before = turn.client, self.took
+        ask, earliest = partial(client.query, timeout=self._timeout), started + client.connection.min_interval
         try:
             self._prober.before_query(ask, feeds)
-            answer = ask(self._query(feeds), max_bytes=_room_for(feeds))
-            results = self._results(feeds, answer)
-            self._plan(started, answer)
-            self._inspect(client, feeds, answer, results)
+            answer, results = self._read(client, feeds)
+            self.took, self.series, self._failures = answer.took, max(len(answer.series), self._prober.series), 0
+            self._all_due = max(earliest, self._prober.next_poll(started, turn.feeds_on_server))
+            self._inspect(answer, results)
             # If the warning is about some member's series, the smaller groups will tell whose.
             if not (self.troubled and answer.warnings):
-                grace = max(client.connection.min_interval, self.due - time.monotonic()) + slack + 3 * answer.took + 2 * _QUICK_TIMEOUT
-                self._pass_on(feeds, results, answer.doubt, clock(), grace)
-                tell(feeds)
+                self._pass_on(turn, answer, results)
                 self._prober.after_query(ask, feeds)
+                self._weigh(client, feeds, answer, took_before)
         except PrometheusError as error:
-            if self._judge(error, client, len(feeds)):
-                tell([feed for feed in feeds if feed.fail(str(error), clock())])
-        self.due = max(self.due, started + client.connection.min_interval)
+            if self._judge(error, client, feeds):
+                turn.tell([feed for feed in feeds if feed.fail(str(error), turn.clock())])
+            self._all_due = max(earliest, self._all_due)
 
-    def _query(self, feeds: list[Feed]) -> str:
+    def _read(self, client: Client, feeds: list[Feed]) -> tuple[Answer, dict[Feed, list[Series]]]:
+        ask = partial(client.query, timeout=self._timeout, max_bytes=_room_for(feeds))
         if len(feeds) == 1:
-            return feeds[0].query
-        if self._spelt[0] is not feeds:
-            self._spelt = feeds, self.template.merged([feed.values for feed in feeds])
-        return self._spelt[1]
+            answer = ask(feeds[0].query)
+            return answer, {feeds[0]: answer.series}
+        merge = self._merged[1] if self._merged and self._merged[0] is feeds else merge_of(feeds)
+        if feeds is self.feeds:
+            self._merged = feeds, merge
+        answer = ask(merge.query)
+        answers = split_answer(merge, answer.series)
+        return answer, {feed: answers[feed.values] for feed in feeds}
 
-    def _results(self, feeds: list[Feed], answer: Answer) -> list[list[Series]]:
-        if len(feeds) == 1:
-            return [answer.series]
-        answers = split_answer(self.template, [feed.values for feed in feeds], answer.series)
-        return [answers[feed.values] for feed in feeds]
-
-    def _plan(self, started: float, answer: Answer) -> None:
-        # The lesser of two, so that one hiccup does not make a query count as slow.
-        cost = min(answer.took, self.took)
-        self.lane, self._timeout = (Lane.SLOW, TIMEOUT) if cost > _SLOW else (Lane.QUICK, _QUICK_TIMEOUT)
-        self.took, self.series, self._failures = answer.took, len(answer.series), 0
-        # A heavy query keeps Prometheus busy for half of the time at most.
-        self.due = max(self._prober.next_poll(started), started + 2 * cost)
-
-    def _inspect(self, client: Client, feeds: list[Feed], answer: Answer, results: list[list[Series]]) -> None:
+    def _inspect(self, answer: Answer, results: dict[Feed, list[Series]]) -> None:
         """Look in a successful answer for signs of a member that others should not share a query with."""
-        pairs = zip(feeds, results, strict=True)
-        wasteful = any(len(series) > _MANY_SERIES and not feed.per_pod for feed, series in pairs)
+        wasteful = any(len(series) > _MANY_SERIES and not feed.per_pod for feed, series in results.items())
         if wasteful:
-            self.due += _LONGEST_WAIT[Fault.QUERY]
-        slow = self.lane is Lane.SLOW and len(feeds) > 1 and _answers_promptly(client)
-        if wasteful or slow or self._prober.failing or any(text.startswith("PromQL") for text in answer.warnings):
-            self.took, self.troubled = inf, len(feeds) > 1
+            self._all_due += _LONGEST_WAIT[Fault.QUERY]
+        if wasteful or self._prober.failing or answer.has_warning_about_series:
+            self.took, self.troubled = inf, len(results) > 1
 
-    def _pass_on(self, feeds: list[Feed], results: list[list[Series]], doubt: str, now: float, grace: float) -> None:
-        for feed, series in zip(feeds, results, strict=True):
-            if series and feed.reading.absent:
-                self._prober.look_soon()
-            feed.take(series, doubt, now, now + grace)
+    def _pass_on(self, turn: Turn, answer: Answer, results: dict[Feed, list[Series]]) -> None:
+        # The next answer may wait for a probe before it and for two after it.
+        grace = max(0.0, self._all_due - time.monotonic()) + turn.slack + 4 * answer.took + _QUICK_TIMEOUT
+        fresh_until = turn.clock() + grace
+        for batch in when_explained(turn.client, self._timeout, results, answer.time):
+            now = turn.clock()
+            for feed in batch:
+                if results[feed] and feed.reading.absent:
+                    self._prober.look_soon()
+                feed.take(results[feed], answer.doubt, now, fresh_until)
+            turn.tell(batch)
 
-    def _judge(self, error: PrometheusError, client: Client, members: int) -> bool:
+    def _weigh(self, client: Client, feeds: list[Feed], answer: Answer, took_before: float) -> None:
+        """Tell a query that is heavy from a server that is slow for every query. Only the first gains by a cut."""
+        # The lesser of two, so that one hiccup does not make a query count as slow.
+        cost = min(answer.took, took_before)
+        self._timeout = TIMEOUT if answer.took > _SLOW else _QUICK_TIMEOUT
+        if answer.took <= _NOTICEABLE:
+            self.delay = 0.0
+        elif len(feeds) == 1:
+            self.delay = answer.took
+        elif answer.sent >= self._delay_known_until or cost > max(_SLOW, TIMES_THE_DELAY * self.delay):
+            self.delay = min(answer.took, _time_alone(client, feeds, answer.took))
+            self._delay_known_until = answer.sent + _DELAY_KNOWN_FOR
+        heavy = cost > _SLOW and (len(feeds) == 1 or cost > TIMES_THE_DELAY * self.delay)
+        self.lane = Lane.SLOW if heavy else Lane.QUICK
+        if heavy:
+            # It keeps Prometheus busy for half of the time at most.
+            self._all_due = max(self._all_due, answer.sent + 2 * cost)
+            self.troubled |= len(feeds) > 1 and took_before < inf
+
+    def _judge(self, error: PrometheusError, client: Client, feeds: list[Feed]) -> bool:
         """Plan what follows a failure, and return whether it leaves the feeds with no data."""
         self.took = inf
         self._failures += 1
-        own_fault = error.fault is Fault.QUERY or (error.fault is Fault.TIMEOUT and _answers_promptly(client))
+        own_fault = error.fault is Fault.QUERY
+        if error.fault is Fault.TIMEOUT:
+            waited, self._timeout = self._timeout, TIMEOUT
+            if _is_up(client):
+                self.lane = Lane.SLOW
+                own_fault = len(feeds) == 1 or TIMES_THE_DELAY * _time_alone(client, feeds, waited) < waited
+                if waited < TIMEOUT and not (own_fault and len(feeds) > 1):
+                    self._all_due = time.monotonic()
+                    return False
         if not own_fault:
             self._prober = Prober()  # What it knew of the scrapes may not outlast the outage.
-        if error.fault is Fault.TIMEOUT:
-            self._timeout = TIMEOUT
-            if own_fault and members == 1 and self.lane is not Lane.SLOW:
-                self.lane, self.due = Lane.SLOW, time.monotonic()
-                return False
-        self.troubled = own_fault and members > 1
+        self.troubled = own_fault and len(feeds) > 1
         longest = _LONGEST_WAIT[error.fault] if own_fault else _LONGEST_WAIT_FOR_SERVER
-        self.due = time.monotonic() + max(backoff(self._failures, 1.0, longest), min(error.retry_after or 0.0, 60.0))
+        wait = max(backoff(self._failures, 1.0, longest), min(error.retry_after or 0.0, 60.0))
+        self._all_due = time.monotonic() + wait
         return not self.troubled
+
+
+def _moving(feeds: list[Feed], now: float) -> list[Feed]:
+    return [feed for feed in feeds if feed.movement.moving_until > now]
 
 
 def _room_for(feeds: list[Feed]) -> int:
@@ -135,8 +196,22 @@ def _room_for(feeds: list[Feed]) -> int:
     return min(MAX_ANSWER_BYTES, (252 + 4 * len(feeds)) << 10)
 
 
-def _answers_promptly(client: Client) -> bool:
+def _time_alone(client: Client, feeds: list[Feed], together: float) -> float:
+    """Seconds that one member's own query takes. If that is long, it may be the slow one, so a second is tried."""
+    least = inf
+    for feed in random.sample(feeds, 2):
+        try:
+            least = min(least, client.query(feed.query, timeout=_QUICK_TIMEOUT, max_bytes=_room_for([feed])).took)
+        except PrometheusError:
+            continue
+        if TIMES_THE_DELAY * least < together:
+            break
+    return least
+
+
+def _is_up(client: Client) -> bool:
     try:
-        return client.ping(_QUICK_TIMEOUT) < _PROMPT
+        client.ping(_QUICK_TIMEOUT)
     except PrometheusError:
         return False
+    return True

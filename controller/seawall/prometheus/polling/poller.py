@@ -8,7 +8,9 @@ from math import inf
 
 from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal
+from seawall.decision.circuit import HALF_OPEN, OPEN
 from seawall.decision.inputs import NOT_READ, BreakerReading, Key, PodWork, SignalReading
+from seawall.prometheus.answers import Series
 from seawall.prometheus.client import Client
 from seawall.prometheus.polling.breakers import RatioSource, StateSource, source_of
 from seawall.prometheus.polling.feeds import Feed
@@ -80,6 +82,9 @@ class Poller:
             breakers=[(source, [feed_of(query, source.per_pod) for query in source.queries]) for source in sources],
             busy_pods=feed_of(busy_query, per_pod=True) if busy_query else None,
         )
+        for source, feeds in followed.breakers:
+            if isinstance(source, StateSource):
+                feeds[0].is_urgent = partial(_is_tripped, source)
         self._leave(key, set(self._policies.get(key, ())) - set(followed))
         self._policies[key] = followed
         for feed in followed:
@@ -158,3 +163,7 @@ class Poller:
             with self._lock:
                 self._news.update(feeds)
             self._wake()
+
+
+def _is_tripped(source: StateSource, series: Series) -> bool:
+    return source.state_of(series) in (OPEN, HALF_OPEN)

@@ -14,7 +14,7 @@ from prometheus_client import Gauge, Histogram
 from seawall.prometheus.client import Client
 from seawall.prometheus.polling.feeds import Feed
 from seawall.prometheus.polling.grouping import Grouping
-from seawall.prometheus.polling.groups import Group, Lane
+from seawall.prometheus.polling.groups import Group, Lane, Turn
 from seawall.resilience.pool import Pool
 
 # Prometheus runs 20 queries at once by default, and has other users.
@@ -105,17 +105,19 @@ class Scheduler:
                 self._running.add(group)
                 self._in_lane[group.lane] += 1
                 _LATENESS.observe(now - group.due)
-                self._pool.submit(partial(self._poll, group, 2 * max(round_seconds, now - group.due)))
+                slack = 2 * max(round_seconds, now - group.due)
+                turn = Turn(self._client, self._clock, self._tell, slack, self._grouping.feed_count)
+                self._pool.submit(partial(self._poll, group, turn))
 
     def _first_queue(self) -> _Queue | None:
         ready = (queue for lane, queue in self._due.items() if queue and self._in_lane[lane] < _LANE_WORKERS[lane])
         return min(ready, key=lambda queue: queue[0][0], default=None)
 
-    def _poll(self, group: Group, slack: float) -> None:
+    def _poll(self, group: Group, turn: Turn) -> None:
         lane = group.lane
         group.due = time.monotonic() + _TIDY_EVERY  # This stands only if the poll raises.
         try:
-            group.poll(self._client, self._clock, slack, self._tell)
+            group.poll(turn)
         finally:
             with self._changed:
                 self._running.remove(group)

@@ -1,18 +1,18 @@
 """The answer to a merged query, as the answers that its members would have had."""
 
-from collections.abc import Collection
-
 from seawall.prometheus.answers import Fault, PrometheusError, Series
-from seawall.promql.merging import Template, Values
+from seawall.promql.merging import Merge, Values
 
 
-def split_answer(template: Template, members: Collection[Values], series: list[Series]) -> dict[Values, list[Series]]:
+def split_answer(merge: Merge, series: list[Series]) -> dict[Values, list[Series]]:
     """Each member's series. Their labels are changed in place."""
+    template, members = merge.template, merge.members
+    surplus = template.dropped + template.prefix_keys
     answers: dict[Values, list[Series]] = {values: [] for values in members}
     strangers = []
     for item in series:
-        values = tuple([item.labels.get(key, "") for key in template.keys])
-        for key in template.surplus:
+        values = merge.member_of(item.labels)
+        for key in surplus:
             item.labels.pop(key, None)
         if values in answers:
             answers[values].append(item)

@@ -12,10 +12,10 @@ SKEW = 1e6  # The server's clock has nothing to do with ours.
 
 
 def look(cadence, now, newest, oldest=None):
-    cadence.see(now, now + SKEW, newest + SKEW, (newest if oldest is None else oldest) + SKEW)
+    cadence.see(now, now + SKEW, {"a": newest + SKEW, "b": (newest if oldest is None else oldest) + SKEW})
 
 
-def polls(period, phases, takes=0.0, at_first=0.0, seconds=600):
+def polls(period, phases, takes=0.0, at_first=0.0, seconds=600, fleet=1):
     """The times of the polls, with a look at the ages before every fifth, and the times at which samples came."""
     cadence, rhythm, now, times = Cadence(period), Rhythm(), 1000.0, []
     while now < 1000 + seconds:
@@ -26,7 +26,7 @@ def polls(period, phases, takes=0.0, at_first=0.0, seconds=600):
             look(cadence, now, max(stamps), min(stamps))
             rhythm.learn_margin([cadence])
         times.append(now)
-        now = rhythm.after(now, trial=len(times) % 5 == 0) + 0.002
+        now = rhythm.after(now, fleet, trial=len(times) % 5 == 0) + 0.002
     came = [count * period + phase + takes for count in range(2000) for phase in phases]
     return times, [moment for moment in came if 1300 < moment < times[-1]]
 
@@ -47,6 +47,21 @@ def test_many_targets_are_asked_a_few_times_a_period():
     times, came = polls(30, [number * 1.5 for number in range(20)])
     assert len(times) <= 600 / 5
     assert delays(times, came)[-1] <= 10.1
+
+
+@pytest.mark.parametrize(("phases", "longest_delay"), [([4], 1.1), ([1, 4, 9, 13], 15.1)])
+def test_a_large_fleet_is_asked_once_a_period(phases, longest_delay):
+    times, came = polls(15, phases, fleet=900)
+    assert len(times) <= 42
+    assert delays(times, came)[-1] <= longest_delay
+
+
+def test_a_pod_whose_sample_only_lingers_is_not_counted():
+    cadence = Cadence(15)
+    cadence.see(0, 1000, {"a": 999, "b": 984, "c": 970})
+    assert cadence.pods == 2
+    cadence.see(0, 1000, {"": 999})
+    assert cadence.pods is None
 
 
 @pytest.mark.parametrize(("period", "takes", "most_polls"), [(1, 0.4, 800), (1, 0.6, 800), (30, 4, 90)])
@@ -106,11 +121,12 @@ def doubts(query, spells, value=5):
     return [now for now, problem in problems.items() if problem]
 
 
-def test_a_rate_is_doubtful_for_one_range_after_its_series_go_and_after_they_return():
+def test_a_rate_is_doubtful_for_one_range_after_its_series_go():
     query = "sum(rate(x[2m])) or vector(0)"
     assert doubts(query, [range(100)]) == list(range(100, 220, 5))
-    assert doubts(query, [range(100), range(140, 160), range(165, 600)]) == list(range(100, 260, 5))
+    assert doubts(query, [range(100), range(140, 160), range(165, 600)]) == [*range(100, 140, 5), 160]
     assert doubts(query, [range(100), range(105, 600)]) == [100]
+    assert doubts("sum(rate(x[1d]))", [range(100), range(140, 600)]) == list(range(100, 140, 5))
     assert doubts(query, []) == list(range(0, 120, 5))
     assert doubts(query, [], value=0) == []
     assert doubts("sum(x) or vector(0)", [range(100)]) == []
