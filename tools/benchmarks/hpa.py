@@ -23,7 +23,11 @@ SPEC = {
     "signals": [
         {
             "name": "http",
-            "requestRate": {"query": f"sum(rate(load[{RATE_RANGE_SECONDS}s]))", "targetPerReplica": TARGET},
+            "requestRate": {
+                "query": f"sum(rate(load[{RATE_RANGE_SECONDS}s]))",
+                "countedAt": "Gateway",
+                "targetPerReplica": TARGET,
+            },
         }
     ],
 }

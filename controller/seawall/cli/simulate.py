@@ -12,7 +12,7 @@ from seawall.prometheus.connection import Connection
 
 _SCENARIOS = (
     "A scenario file, or one that is built in: flash-crowd, daily-cycle, queue-burst, slow-dependency, "
-    "outage-rebound, prometheus-outage, noisy-neighbour."
+    "outage-rebound, prometheus-outage, noisy-neighbour, slow-deploy, lost-scrapes, crash-loop."
 )
 _COMPARE = (
     "Also run hpa, hpa-tuned, hpa-tuned:WINDOW, kpa, or the policy as it was before, from a file. May be repeated."

@@ -31,7 +31,7 @@ Capacity = Annotated[
     _option(
         "--capacity-per-replica",
         "N",
-        "The most load that one replica can serve.  [default: the target / 0.8, or throughputPerReplica]",
+        "The most load that one replica can serve.  [default: the policy's figure, or its target / 0.8]",
     ),
 ]
 Startup = Annotated[

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from seawall.api.durations import format_duration
+from seawall.api.signals import USUAL_UTILIZATION, SignalKind
 from seawall.decision.outcome import Cause
 from seawall.simulation.flows import rate_range
 from seawall.simulation.results import Outcome, Run
 from seawall.simulation.wording import amount, listed
-from seawall.simulation.world import QUEUE_TARGET_SECONDS, USUAL_UTILISATION, Kind, Service, World, states_capacity
+from seawall.simulation.world import PEAK_SHARE_OF_MAX, QUEUE_TARGET_SECONDS, Service, World
 
 _MOST_SENTENCES = 6
 _LIMITS = {
@@ -43,12 +44,19 @@ def cautions(run: Run) -> list[str]:
 def _assumed(service: Service) -> Iterator[str]:
     lead, queue = service.lead, service.lead_signal.queue_depth
     serves = f"A replica serves {amount(lead.capacity)} {lead.kind}"
-    if service.capacity_given or states_capacity(service.lead_signal):
+    if service.capacity_given or service.lead_signal.stated_capacity:
         yield f"{serves}."
+    elif not service.lead_signal.source.target_per_replica:
+        yield f"{serves}: a guess that the peak fills {PEAK_SHARE_OF_MAX:.0%} of maxReplicas (--capacity-per-replica)."
     elif queue:
         yield f"{serves}: a guess that the target is {QUEUE_TARGET_SECONDS:g}s of its work (--capacity-per-replica)."
     else:
-        yield f"{serves}: a guess that the target is {USUAL_UTILISATION:.0%} of that (--capacity-per-replica)."
+        yield f"{serves}: a guess that the target is {USUAL_UTILIZATION:.0%} of that (--capacity-per-replica)."
+    for signal in service.spec.signals:
+        if signal.request_rate and signal.request_rate.at_pods:
+            yield f"The rate of {signal.name} is counted at the pods, so it shows only what they served (countedAt)."
+        elif signal.request_rate:
+            yield f"The rate of {signal.name} is counted at a gateway, so it shows lost requests too (countedAt)."
     if followers := [name for name, demand in service.demands.items() if demand.follows]:
         yield f"The load of {listed(followers)} follows {service.lead_signal.name}, and needs half as many replicas."
     if service.spec.mode == "Observe":
@@ -65,10 +73,10 @@ def _doubts(outcome: Outcome, world: World) -> Iterator[str]:
         peak = amount(max(service.lead.load.values) * service.lead.scale)
         yield f"The count never left minReplicas: the load peaks at {peak} {service.lead.kind}."
     target = service.lead_signal.source.target_per_replica
-    if target and service.lead.kind is not Kind.QUEUE and target > service.lead.capacity:
+    if target and service.lead.kind is not SignalKind.QUEUE and target > service.lead.capacity:
         yield f"The target of {amount(target)} is more than a replica can serve, so replicas are overloaded by design."
     for signal in service.spec.signals:
-        query = signal.source.query if service.demands[signal.name].kind is Kind.REQUESTS else signal.arrival_rate_query
+        query = signal.forecast_query
         if query and "[" in query and rate_range(query) < 2 * world.scrape_interval:
             yield (
                 f"The range of {signal.name}, {format_duration(rate_range(query))}, is under two scrape intervals. "

@@ -16,7 +16,6 @@ class Cluster:
 
     def __init__(self, world: World) -> None:
         self.workloads = {service.key: SimulatedWorkload(service, world) for service in world.services}
-        self._startup = world.startup
         self._quotas = {key: [quota for quota in world.quotas if key in quota.costs] for key in self.workloads}
         self._dependencies = {key: [d for d in world.dependencies if key in d.callers] for key in self.workloads}
         self._due = [
@@ -28,7 +27,8 @@ class Cluster:
         ]
         heapify(self._due)
         for key, workload in self.workloads.items():
-            workload.begin_with(self._creatable(key))
+            workload.pods.ready = self._creatable(key)
+            workload.pods.advance(0)
         self._settle(0, self.workloads)
 
     @property
@@ -36,12 +36,12 @@ class Cluster:
         return self._due[0][0] if self._due else inf
 
     def advance(self, second: int) -> list[Key]:
-        """Let pods become ready and outages begin or end. Gives the workloads that a scaler must look at again."""
+        """Let pods change and outages begin or end. Gives the workloads that a scaler must look at again."""
         keys: dict[Key, None] = {}
         while self._due and self._due[0][0] <= second:
             keys[heappop(self._due)[1]] = None
         for key in keys:
-            self.workloads[key].admit_ready_pods(second)
+            self.workloads[key].pods.advance(second)
         self._settle(second, keys)
         return list(keys)
 
@@ -49,28 +49,28 @@ class Cluster:
         """Bring the pods of these workloads in line with their counts."""
         keys = dict.fromkeys(changed)
         for key in changed:
-            self.workloads[key].remove_surplus_pods()
+            self.workloads[key].pods.keep_at_most(self.workloads[key].replicas)
             for quota in self._quotas[key]:
                 keys |= dict.fromkeys(quota.costs)
         for key in keys:
-            workload = self.workloads[key]
             if count := self._creatable(key):
-                workload.add_pods(count, ready_at=second + self._startup)
-                workload.admit_ready_pods(second)
-                heappush(self._due, (second + max(self._startup, 1), key))
+                self.workloads[key].pods.add(second, count)
             # The controller's next pass sees the count that it wrote.
             heappush(self._due, (second + 1, key))
         self._settle(second, keys)
 
     def _creatable(self, key: Key) -> int:
-        count = self.workloads[key].replicas - self.workloads[key].pods
+        count = self.workloads[key].replicas - self.workloads[key].pods.count
         for quota in self._quotas[key]:
-            used = sum(self.workloads[member].pods * cost for member, cost in quota.costs.items())
+            used = sum(self.workloads[member].pods.count * cost for member, cost in quota.costs.items())
             count = min(count, int((quota.limit - used + ROUNDING) / quota.costs[key]))
         return count
 
     def _settle(self, second: int, keys: Iterable[Key]) -> None:
         affected = dict.fromkeys(keys)
+        for key in affected:
+            if (due := self.workloads[key].pods.next_change) < inf:
+                heappush(self._due, (int(due), key))
         for dependency in {each.name: each for key in affected for each in self._dependencies[key]}.values():
             affected |= dict.fromkeys(dependency.callers)
         healths: dict[str, Health] = {}
@@ -81,7 +81,9 @@ class Cluster:
             self.workloads[key].settle(second, [(each, healths[each.name]) for each in self._dependencies[key]])
 
     def _health(self, dependency: Dependency, second: int) -> Health:
-        held = sum(self.workloads[key].ready * caller.cost_per_replica for key, caller in dependency.callers.items())
+        held = sum(
+            self.workloads[key].pods.ready * caller.cost_per_replica for key, caller in dependency.callers.items()
+        )
         admitted = min(1.0, dependency.limit / held) if dependency.limit and held else 1.0
         for outage in dependency.outages:
             if outage.start <= second < outage.end:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itertools import product
 
 from seawall.api.durations import parse_duration
+from seawall.api.signals import USUAL_UTILIZATION
 from seawall.decision.fleet import Fleet
 from seawall.errors import InputError
 from seawall.simulation.baselines.hpa import Hpa
 from seawall.simulation.baselines.kpa import Kpa
 from seawall.simulation.engine import Autoscaler, Contender
 from seawall.simulation.results import Run
-from seawall.simulation.world import USUAL_UTILISATION, World
+from seawall.simulation.world import World
 
 BASELINES = ("hpa", "hpa-tuned", "kpa")
 TUNED_WINDOWS = (60, 300, 900, 3600)
@@ -47,7 +48,7 @@ def candidates(name: str, world: World) -> list[Contender]:
     if name == "kpa":
         return [Kpa()]
     measured = any(signal.arrival_rate_query for service in world.services for signal in service.spec.signals)
-    utilisation = USUAL_UTILISATION if measured else None
+    utilisation = USUAL_UTILIZATION if measured else None
     if name != "hpa-tuned":
         try:
             return [Hpa(name, parse_duration(name.partition(":")[2]), queue_utilisation=utilisation)]

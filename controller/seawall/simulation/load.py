@@ -29,8 +29,12 @@ class Load:
         """What a query gives at each scrape: a rate over `rate_range`, or with a range of 0 the value just then."""
         key = rate_range, interval, tuple(gaps)
         if key not in self._samples:
-            self._samples[key] = self._scrape(rate_range, interval, _merge([*self.gaps, *gaps]))
+            self._samples[key] = self._scrape(rate_range, interval, self.gaps_with(gaps))
         return self._samples[key]
+
+    def gaps_with(self, more: Sequence[Gap]) -> list[Gap]:
+        """The trace's own gaps and these, in order and with no overlap."""
+        return _merge([*self.gaps, *more])
 
     def _scrape(self, rate_range: float, interval: int, gaps: Sequence[Gap]) -> list[float | None]:
         times = range(0, ceil(self.duration), interval)

@@ -28,9 +28,11 @@ class History:
 
     replicas: Steps[int]
     pods: Steps[int]
-    """Ready or starting. Fewer than `replicas` only under a ResourceQuota."""
+    """Ready or starting. Fewer than `replicas` under a ResourceQuota, and more during a rollout."""
     ready: Steps[int]
     flags: Steps[Mapping[str, FlagValue]]
+    power: Steps[float] = field(default_factory=lambda: Steps(0.0))
+    """What the ready pods can serve, in replicas as they were at the start. Times a demand's capacity, it is load."""
     degraded: Steps[bool] = field(default_factory=lambda: Steps(False))
     open_breakers: Steps[tuple[str, ...]] = field(default_factory=lambda: Steps(()))
     causes: Steps[Cause] = field(default_factory=lambda: Steps(Cause.DEMAND))

@@ -28,6 +28,33 @@ class Steps(Generic[T]):
         return zip(self.seconds, [*self.seconds[1:], end], self.values, strict=True)
 
 
+class Meter:
+    """A rate over time, and its mean over any span so far. Before the start it is taken to have been as at 0."""
+
+    def __init__(self) -> None:
+        self._seconds: list[float] = [0]
+        self._rates = [0.0]
+        self._totals = [0.0]
+
+    def set(self, second: float, rate: float) -> None:
+        if second == self._seconds[-1]:
+            self._rates[-1] = rate
+        elif rate != self._rates[-1]:
+            self._totals.append(self._totals[-1] + self._rates[-1] * (second - self._seconds[-1]))
+            self._seconds.append(second)
+            self._rates.append(rate)
+
+    def mean(self, start: float, end: float) -> float:
+        """`end` is not before the last change."""
+        seconds, rates, totals = self._seconds, self._rates, self._totals
+        first = bisect_right(seconds, start, 1) - 1
+        if first == len(rates) - 1:
+            return rates[first]
+        before = totals[first] + rates[first] * (start - seconds[first])
+        # A rounding error could cost a replica.
+        return float(f"{(totals[-1] + rates[-1] * (end - seconds[-1]) - before) / (end - start):.10g}")
+
+
 def added(weighted: Sequence[tuple[float, Steps[int]]]) -> Steps[float]:
     """The sum of several counts over time, each times its weight."""
     changes: dict[float, float] = {}

@@ -15,7 +15,7 @@ from seawall.simulation.results import Run
 from seawall.simulation.scenarios.building import Staged
 from seawall.simulation.scenarios.expectations import Verdict
 from seawall.simulation.wording import amount, listed
-from seawall.simulation.world import World, default_capacity, kind_of, states_capacity
+from seawall.simulation.world import World, policy_capacity
 
 
 @dataclass(frozen=True)
@@ -105,12 +105,13 @@ def _with_earlier_capacity(world: World, name: str, earlier: Policies, notes: li
     services = []
     for service in world.services:
         signals = earlier.specs[service.key].signals if service.key in earlier.specs else []
-        alike = [signal for signal in signals if kind_of(signal) is service.lead.kind]
+        alike = [signal for signal in signals if signal.kind is service.lead.kind]
         signal = next((each for each in alike if each.name == service.lead_signal.name), alike[0] if alike else None)
-        if states_capacity(service.lead_signal) and signal and not states_capacity(signal):
+        if service.lead_signal.stated_capacity and signal and not signal.stated_capacity:
             signal = None
-        if signal and not service.capacity_given and default_capacity(signal) != service.lead.capacity:
-            service = service.with_capacity(default_capacity(signal))
+        capacity = policy_capacity(signal) if signal else None
+        if capacity and not service.capacity_given and capacity != service.lead.capacity:
+            service = service.with_capacity(capacity)
             notes.append(
                 f"{world.name_of(service.key)}: the two policies size replicas differently, so the result depends on "
                 f"what one can really serve. That is guessed from {name} as {amount(service.lead.capacity)} "

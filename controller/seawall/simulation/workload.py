@@ -1,15 +1,16 @@
 """One simulated workload: its pods, the flows that they serve, and what a scaler sees of both."""
 
-from collections import deque
 from collections.abc import Sequence
 from math import ceil, prod
 
+from seawall.api.signals import USUAL_UTILIZATION
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import BreakerReading, Observation, SignalReading, Workload
 from seawall.decision.outcome import DEMANDS, Cause, Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.breakers import AppBreaker
-from seawall.simulation.flows import NO_METRICS, Health, Queue, flow_for
+from seawall.simulation.flows import NO_METRICS, Health, Queue, Serving, flow_for
+from seawall.simulation.pods import Pods
 from seawall.simulation.results import Figures, History, Moment, Outcome
 from seawall.simulation.steps import Steps
 from seawall.simulation.world import Dependency, Service, World
@@ -23,40 +24,29 @@ def first_count(service: Service) -> int:
     needs = []
     for signal in service.spec.signals:
         demand = service.demands[signal.name]
-        each = demand.capacity if signal.queue_depth else signal.source.target_per_replica
-        assert each is not None
+        target = signal.source.target_per_replica or demand.capacity * USUAL_UTILIZATION
+        each = demand.capacity if signal.queue_depth else target
         needs.append(demand.load.values[0] * demand.scale / each)
     # A workload that is first seen at 0 counts as parked by someone else, and would never be woken.
     return max(1, service.spec.min_replicas, ceil(min(max(needs), service.spec.max_replicas) - 1e-9))
 
 
 class SimulatedWorkload:
-    """Pods take the start-up time to become ready, and go at once, newest first."""
+    """Joins pods to flows, and records what becomes of both."""
 
     def __init__(self, service: Service, world: World) -> None:
         self.service, self.key = service, service.key
         self.replicas = first_count(service)
-        self.ready = self.pods = 0
+        self.pods = Pods(service.troubles, world.startup)
         self.degraded = False
         self.history = History(Steps(self.replicas), Steps(0), Steps(0), Steps(service.spec.normal_flags))
         self.history.moments.append(Moment(0, self.replicas, self.replicas, Cause.DEMAND, _START))
-        self._flows = [
-            flow_for(
-                signal,
-                service.demands[signal.name],
-                interval=world.scrape_interval,
-                gaps=[gap.span for gap in service.gaps if not gap.signals or signal.name in gap.signals],
-            )
-            for signal in service.spec.signals
-        ]
+        self._flows = [flow_for(service, signal, world.scrape_interval) for signal in service.spec.signals]
         self._breakers = [AppBreaker(breaker, service.script) for breaker in service.spec.breakers]
         if self._breakers:
             blackouts = [gap.span for gap in service.gaps if not gap.signals]
             self._calls = service.lead.load.samples(rate_range=0, interval=world.scrape_interval, gaps=blackouts)
-        self._starting: deque[tuple[int, int]] = deque()
-        """When each batch of pods will be ready, and its size."""
-        self._pod_starts = 0
-        self._health = Health()
+        self._serving = Serving()
         self._cause = Cause.DEMAND
         self._flags = self.history.flags.values[0]
         self._facts = Workload(self.replicas, 0)
@@ -88,35 +78,13 @@ class SimulatedWorkload:
         if decision.breakers:
             tripped = (BreakerState.OPEN, BreakerState.HALF_OPEN)
             history.open_breakers.set(second, tuple(b.name for b in decision.breakers if b.state in tripped))
-            if decision.flags is not self._flags:
-                self._flags = decision.flags
-                history.flags.set(second, decision.flags)
-                history.degraded.set(second, decision.degraded)
-                changed = changed or decision.degraded != self.degraded
-                self.degraded = decision.degraded
+        if decision.flags is not self._flags and decision.flags:
+            self._flags = decision.flags
+            history.flags.set(second, decision.flags)
+            history.degraded.set(second, decision.degraded)
+            changed = changed or decision.degraded != self.degraded
+            self.degraded = decision.degraded
         return changed
-
-    def remove_surplus_pods(self) -> None:
-        while self.pods > self.replicas and self._starting:
-            ready_at, count = self._starting.pop()
-            self.pods -= count
-            if self.pods < self.replicas:
-                self._starting.append((ready_at, self.replicas - self.pods))
-                self.pods = self.replicas
-        if self.pods > self.replicas:
-            self.pods = self.ready = self.replicas
-
-    def add_pods(self, count: int, *, ready_at: int) -> None:
-        self._starting.append((ready_at, count))
-        self.pods += count
-        self._pod_starts += count
-
-    def begin_with(self, pods: int) -> None:
-        self.pods = self.ready = pods
-
-    def admit_ready_pods(self, second: int) -> None:
-        while self._starting and self._starting[0][0] <= second:
-            self.ready += self._starting.popleft()[1]
 
     def settle(self, second: int, dependencies: Sequence[tuple[Dependency, Health]]) -> None:
         """From `second`, serve with the pods that are now ready, against dependencies in this health."""
@@ -127,13 +95,18 @@ class SimulatedWorkload:
             slowest = max(each.latency for _, each in dependencies)
             health = Health((1 - shed) * failing, 1 + (1 - shed) * (slowest - 1), shed)
             self._tell_breakers(second, dependencies, calling=shed < 1)
-        if (self.ready, health) != (self._facts.ready, self._health):
-            self._health = health
+        pods = self.pods
+        power = pods.power * (self.service.degraded_speedup if self.degraded else 1.0)
+        serving = Serving(ready=pods.ready, power=power, scraped=pods.scraped(second), health=health)
+        if serving != self._serving:
+            self._serving = serving
             for flow in self._flows:
-                flow.change(second, self.ready, health)
-        self._facts = Workload(self.replicas, self.ready)
-        self.history.ready.set(second, self.ready)
-        self.history.pods.set(second, self.pods)
+                flow.change(second, serving)
+        running = pods.count + pods.surge
+        self._facts = Workload(self.replicas, pods.ready, pods=running if pods.surge else 0, rollout=pods.rollout)
+        self.history.ready.set(second, pods.ready)
+        self.history.pods.set(second, running)
+        self.history.power.set(second, power)
 
     def finish(self, end: float) -> Outcome:
         """Of several flows of requests, or several queues, the figures are those of the one that fared worst."""
@@ -158,7 +131,7 @@ class SimulatedWorkload:
         figures = Figures(
             replica_hours=sum((stop - start) * pods for start, stop, pods in history.pods.spans(end)) / 3600,
             peak_replicas=max(history.replicas.values),
-            pod_starts=self._pod_starts,
+            pod_starts=self.pods.starts,
             degraded_seconds=sum(stop - start for start, stop, degraded in history.degraded.spans(end) if degraded),
             **totals,
         )
@@ -168,7 +141,7 @@ class SimulatedWorkload:
         load = self._calls[scrape]
         if load is None:
             return [BreakerReading(problem=NO_METRICS) for _ in self._breakers]
-        calls = load * self.service.lead.scale * (1 - self._health.shed)
+        calls = load * self.service.lead.scale * (1 - self._serving.health.shed)
         return [breaker.read(second, calls) for breaker in self._breakers]
 
     def _tell_breakers(self, second: int, dependencies: Sequence[tuple[Dependency, Health]], *, calling: bool) -> None:

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import cached_property
 from math import ceil
 
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
-from seawall.api.signals import Signal
+from seawall.api.signals import USUAL_UTILIZATION, Signal, SignalKind
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
 from seawall.simulation.load import Gap, Load
+from seawall.simulation.troubles import NO_TROUBLES, Troubles
 
 MAX_DAYS = 92
 MAX_SCRAPES = 10_000_000
@@ -22,30 +22,22 @@ MAX_SCRAPES_EACH = 1_000_000
 DEFAULT_STARTUP = 60
 DEFAULT_SCRAPE_INTERVAL = 15
 
-USUAL_UTILISATION = 0.8
-"""A target is taken to be this share of what a replica can serve, unless the capacity is given."""
 QUEUE_TARGET_SECONDS = 5.0
 """A target for a queue's depth is taken to be this many seconds of one replica's work."""
 FOLLOWER_SHARE = 0.5
 """A signal with no load of its own follows the lead signal, and keeps this share as many replicas busy."""
+NOMINAL_CAPACITY = 100.0
+"""What a replica serves where the policy has no number, and the load is made up to suit the capacity."""
+PEAK_SHARE_OF_MAX = 0.5
+"""Where the policy has no number and the load is given, its peak is taken to fill this share of maxReplicas."""
 
-
-class Kind(StrEnum):
-    """The kinds of signal, in the order in which they are chosen to lead. The values are their units."""
-
-    REQUESTS = "requests/s"
-    QUEUE = "messages/s"
-    CONNECTIONS = "connections"
-
-
-def kind_of(signal: Signal) -> Kind:
-    return Kind.REQUESTS if signal.request_rate else Kind.QUEUE if signal.queue_depth else Kind.CONNECTIONS
+Kind = SignalKind
 
 
 def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
     """The signal in whose unit a single series of load is given."""
     if name is None:
-        return min(spec.signals, key=lambda signal: list(Kind).index(kind_of(signal)))
+        return min(spec.signals, key=lambda signal: list(SignalKind).index(signal.kind))
     signals = {signal.name: signal for signal in spec.signals}
     if name not in signals:
         raise InputError(
@@ -55,24 +47,26 @@ def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
 
 
 def states_capacity(signal: Signal) -> bool:
-    """A queue's throughputPerReplica is a fact. From a target, the capacity can only be guessed."""
     return signal.source.target_per_replica is None
 
 
-def default_capacity(signal: Signal) -> float:
-    """What one replica can serve, as far as the policy tells."""
-    if signal.queue_depth and signal.queue_depth.throughput_per_replica:
-        return signal.queue_depth.throughput_per_replica
+def policy_capacity(signal: Signal) -> float | None:
+    """What one replica can serve, as the policy states it or its target suggests. None if it has no number."""
     target = signal.source.target_per_replica
-    assert target is not None
-    return target / QUEUE_TARGET_SECONDS if signal.queue_depth else target / USUAL_UTILISATION
+    if signal.stated_capacity or not target:
+        return signal.stated_capacity
+    return target / QUEUE_TARGET_SECONDS if signal.queue_depth else target / USUAL_UTILIZATION
+
+
+def default_capacity(signal: Signal) -> float:
+    return policy_capacity(signal) or NOMINAL_CAPACITY
 
 
 @dataclass(frozen=True)
 class Demand:
     """The work behind one signal: `scale` times `load`, of which a ready replica serves `capacity`."""
 
-    kind: Kind
+    kind: SignalKind
     load: Load
     capacity: float
     scale: float = 1.0
@@ -110,6 +104,9 @@ class Service:
     script: Sequence[ScriptedState] = ()
     flags_shed: float = 0.0
     """The share of requests that skip their dependencies while flags are degraded."""
+    degraded_speedup: float = 1.0
+    """How many times as much a replica serves while flags are degraded."""
+    troubles: Troubles = NO_TROUBLES
     capacity_given: bool = False
     """What a replica can serve was stated, and not guessed from the policy."""
 
@@ -132,10 +129,10 @@ class Service:
         demands: dict[str, Demand] = {}
         spare = dict(self.demands)
         for signal in spec.signals:
-            if signal.name in spare and spare[signal.name].kind is kind_of(signal):
+            if signal.name in spare and spare[signal.name].kind is signal.kind:
                 demands[signal.name] = spare.pop(signal.name)
         for signal in spec.signals:
-            alike = [name for name, demand in spare.items() if demand.kind is kind_of(signal)]
+            alike = [name for name, demand in spare.items() if demand.kind is signal.kind]
             if signal.name not in demands and alike:
                 demands[signal.name] = spare.pop(alike[0])
         lead = next((name for name, demand in demands.items() if demand is self.lead), None)
@@ -145,22 +142,14 @@ class Service:
         return replace(self, spec=spec, demands=_with_followers(spec, {lead: demands[lead]} | demands))
 
 
-def service(
-    key: Key,
-    spec: PolicySpec,
-    loads: Mapping[str, Load],
-    *,
-    capacity: float | None = None,
-    gaps: Sequence[MetricGap] = (),
-    script: Sequence[ScriptedState] = (),
-    flags_shed: float = 0.0,
-) -> Service:
+def service(key: Key, spec: PolicySpec, loads: Mapping[str, Load], *, capacity: float | None = None) -> Service:
     """A workload given load for some signals, by name. `capacity` is for the first, which the rest follow."""
-    signals = {signal.name: signal for signal in spec.signals}
-    demands = {
-        name: Demand(kind_of(signals[name]), load, default_capacity(signals[name])) for name, load in loads.items()
-    }
-    guessed = Service(key, spec, _with_followers(spec, demands), gaps, script, flags_shed)
+    demands = {}
+    for name, load in loads.items():
+        signal = lead_signal(spec, name)
+        each = policy_capacity(signal) or max(load.values) / (spec.max_replicas * PEAK_SHARE_OF_MAX)
+        demands[name] = Demand(signal.kind, load, each or NOMINAL_CAPACITY)
+    guessed = Service(key, spec, _with_followers(spec, demands))
     return guessed if capacity is None else guessed.with_capacity(capacity)
 
 
@@ -171,7 +160,7 @@ def _with_followers(spec: PolicySpec, demands: dict[str, Demand]) -> dict[str, D
 
 def _follower(signal: Signal, lead: Demand, share: float) -> Demand:
     capacity = default_capacity(signal)
-    return Demand(kind_of(signal), lead.load, capacity, lead.scale * share * capacity / lead.capacity, follows=True)
+    return Demand(signal.kind, lead.load, capacity, lead.scale * share * capacity / lead.capacity, follows=True)
 
 
 @dataclass(frozen=True)

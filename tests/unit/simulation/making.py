@@ -13,8 +13,14 @@ FLAGS = {"payments-enabled": {"normal": True, "degraded": False}}
 BREAKER = {"name": "payments", "resilience4j": {"metricLabels": {"name": "payments"}}, "whenOpen": {"flags": FLAGS}}
 
 
-def rate(target=80, over="30s"):
-    return {"name": "http", "requestRate": {"query": f"sum(rate(requests_total[{over}]))", "targetPerReplica": target}}
+def pod_rate(target=80, over="30s", **more):
+    fields = {"query": f"sum(rate(requests_total[{over}]))", "targetPerReplica": target}
+    return {"name": "http", "requestRate": fields | more}
+
+
+def rate(target=80, over="30s", **more):
+    """Counted at a gateway, so that it shows all of the load."""
+    return pod_rate(target, over, countedAt="Gateway", **more)
 
 
 def connections(target=200):

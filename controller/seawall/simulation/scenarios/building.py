@@ -1,8 +1,9 @@
 """Joins a scenario to the policies that it names, giving a world and the checks on it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from seawall.api.base import to_camel
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
@@ -14,7 +15,7 @@ from seawall.files.documents import Document, FieldPath
 from seawall.files.parsing import parse_documents
 from seawall.files.sources import read_text, source_name
 from seawall.files.spelling import did_you_mean
-from seawall.simulation import world
+from seawall.simulation import troubles, world
 from seawall.simulation.load import Load
 from seawall.simulation.policies import is_named
 from seawall.simulation.scenarios import format
@@ -109,14 +110,33 @@ class _Builder:
             name: self._load(f"{key[1]} {name}", points, workload, path)
             for name, points in ({lead: workload.load} | workload.other_signals).items()
         }
-        self._services[key] = world.service(
-            key,
-            spec,
-            loads,
-            capacity=workload.capacity_per_replica,
+        self._services[key] = replace(
+            world.service(key, spec, loads, capacity=workload.capacity_per_replica),
             gaps=[world.MetricGap(gap.span, gap.signals) for gap in workload.metric_gaps],
             script=[world.ScriptedState(each.name, *each.span, BreakerState(each.state)) for each in workload.breakers],
             flags_shed=workload.shed_when_degraded,
+            degraded_speedup=workload.speedup_when_degraded,
+            troubles=self._troubles(workload, lead, signals, path),
+        )
+
+    def _troubles(self, workload: format.Workload, lead: str, signals: list[str], path: FieldPath) -> troubles.Troubles:
+        for field in ("capacity_changes", "crashes", "lost_scrapes", "bad_samples"):
+            for index, event in enumerate(getattr(workload, field)):
+                self._require_in_time(event.at, (*path, to_camel(field), index))
+        for index, sample in enumerate(workload.bad_samples):
+            self._require(sample.signal or lead, signals, "signal", (*path, "badSamples", index, "signal"))
+        warm_up = workload.warm_up
+        return troubles.Troubles(
+            capacity_changes=[
+                troubles.CapacityChange(int(each.at), each.factor, each.rollout) for each in workload.capacity_changes
+            ],
+            crashes=[troubles.Spell(*each.span, each.share) for each in workload.crashes],
+            lost_scrapes=[troubles.Spell(*each.span, each.share) for each in workload.lost_scrapes],
+            bad_samples=[
+                troubles.BadSample(int(each.at), each.factor, each.signal or lead) for each in workload.bad_samples
+            ],
+            warm_up=troubles.WarmUp(int(warm_up.length), warm_up.factor) if warm_up else None,
+            overload_goodput=workload.overload_goodput,
         )
 
     def _load(self, name: str, points: list[format.Point], workload: format.Workload, path: FieldPath) -> Load:

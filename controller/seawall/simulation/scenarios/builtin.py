@@ -7,11 +7,12 @@ import yaml
 
 from seawall.api.bulkhead import BulkheadSpec, Member
 from seawall.api.policy import PolicySpec
+from seawall.api.signals import Signal, SignalKind
 from seawall.decision.inputs import Key
 from seawall.files.parsing import parse_documents
 from seawall.simulation.scenarios.building import Staged, stage
 from seawall.simulation.scenarios.cast import Cast, Subject, Yaml
-from seawall.simulation.world import Kind
+from seawall.simulation.world import lead_signal
 
 _DAY_BY_HOUR = (30, 22, 17, 15, 15, 18, 28, 48, 70, 82, 84, 86, 92, 88, 82, 80, 82, 86, 94, 100, 96, 82, 62, 44)
 
@@ -46,9 +47,9 @@ def _queue_burst(cast: Cast) -> Yaml:
     workloads = []
     for subject in cast.subjects:
         usual = subject.usual(1 / 4)
-        workloads.append(subject.workload(("0s", usual), ("10m", 4 * usual), ("12m", usual), on=Kind.QUEUE))
+        workloads.append(subject.workload(("0s", usual), ("10m", 4 * usual), ("12m", usual), on=SignalKind.QUEUE))
     cast.note(
-        [subject for subject in cast.subjects if not subject.has(Kind.QUEUE)],
+        [subject for subject in cast.subjects if not subject.has(SignalKind.QUEUE)],
         "there is no queueDepth signal, so the burst comes as direct load, and what finds no room is lost.",
     )
     return {
@@ -59,7 +60,9 @@ def _queue_burst(cast: Cast) -> Yaml:
 
 
 def _slow_dependency(cast: Cast) -> Yaml:
-    piling = [subject for subject in cast.subjects if subject.has(Kind.CONNECTIONS) or subject.has(Kind.QUEUE)]
+    piling = [
+        subject for subject in cast.subjects if subject.has(SignalKind.CONNECTIONS) or subject.has(SignalKind.QUEUE)
+    ]
     cast.note(
         [subject for subject in cast.subjects if subject not in piling],
         "a slow dependency does not raise the request rate, so no autoscaler is misled, and none can save its calls.",
@@ -109,6 +112,50 @@ def _prometheus_outage(cast: Cast) -> Yaml:
             )
             for subject in cast.subjects
         ],
+    }
+
+
+def _slow_deploy(cast: Cast) -> Yaml:
+    deploy = {"at": "10m", "factor": 0.5}
+    return {
+        "description": "Load is steady. At 10m a rollout begins, and the new pods are half as fast as the old ones.",
+        "duration": "45m",
+        "workloads": [
+            subject.workload(("0s", subject.usual(1 / 5)), capacityChanges=[dict(deploy)]) for subject in cast.subjects
+        ],
+    }
+
+
+def _lost_scrapes(cast: Cast) -> Yaml:
+    cast.note(
+        [subject for subject in cast.subjects if not any(map(_summed_over_pods, subject.spec.signals))],
+        "no signal is summed over the pods, so losing their scrapes changes no reading.",
+    )
+    return {
+        "description": "Load is steady. From 10m to 30m, half of the pods cannot be scraped. They serve as usual.",
+        "duration": "45m",
+        "workloads": [
+            subject.workload(("0s", subject.usual(1 / 3)), lostScrapes=[{"at": "10m", "for": "20m", "share": "50%"}])
+            for subject in cast.subjects
+        ],
+    }
+
+
+def _summed_over_pods(signal: Signal) -> bool:
+    return signal.request_rate.at_pods if signal.request_rate else signal.kind is SignalKind.CONNECTIONS
+
+
+def _crash_loop(cast: Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        share = "100%" if lead_signal(subject.spec).kind is SignalKind.QUEUE else "50%"
+        crash = {"at": "10m", "for": "15m", "share": share}
+        workloads.append(subject.workload(("0s", subject.usual(1 / 8)), crashes=[crash]))
+    return {
+        "description": "Load is steady. At 10m half of the pods crash, or all of a queue's consumers. "
+        "For 15 minutes no pod becomes ready, so adding more cannot help.",
+        "duration": "45m",
+        "workloads": workloads,
     }
 
 
@@ -169,6 +216,9 @@ BUILT_IN: dict[str, Callable[[Cast], Yaml]] = {
     "outage-rebound": _outage_rebound,
     "prometheus-outage": _prometheus_outage,
     "noisy-neighbour": _noisy_neighbour,
+    "slow-deploy": _slow_deploy,
+    "lost-scrapes": _lost_scrapes,
+    "crash-loop": _crash_loop,
 }
 
 

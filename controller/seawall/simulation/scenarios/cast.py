@@ -7,9 +7,10 @@ from typing import Any
 
 from seawall.api.bulkhead import BulkheadSpec, Member
 from seawall.api.policy import PolicySpec
+from seawall.api.signals import USUAL_UTILIZATION, SignalKind
 from seawall.decision.inputs import Key
 from seawall.simulation.wording import listed
-from seawall.simulation.world import USUAL_UTILISATION, Kind, default_capacity, kind_of, lead_signal
+from seawall.simulation.world import default_capacity, lead_signal, policy_capacity
 
 Yaml = dict[str, Any]
 
@@ -28,20 +29,21 @@ class Subject:
         """A count of about this share of the room, and not under the floor."""
         return max(self.spec.min_replicas, 1, round(self.room * share))
 
-    def has(self, kind: Kind) -> bool:
-        return any(kind_of(signal) is kind for signal in self.spec.signals)
+    def has(self, kind: SignalKind) -> bool:
+        return any(signal.kind is kind for signal in self.spec.signals)
 
     def workload(
-        self, *points: tuple[str, float] | tuple[str, float, str], on: Kind | None = None, **more: Any
+        self, *points: tuple[str, float] | tuple[str, float, str], on: SignalKind | None = None, **more: Any
     ) -> Yaml:
         """Each point is a time, the replicas that the load then needs, and perhaps how long it takes to get there."""
-        signal = next((each for each in self.spec.signals if kind_of(each) is on), lead_signal(self.spec))
-        each = default_capacity(signal) * USUAL_UTILISATION
+        signal = next((each for each in self.spec.signals if each.kind is on), lead_signal(self.spec))
+        each = default_capacity(signal) * USUAL_UTILIZATION
         load = [
             {"at": at, "value": float(f"{replicas * each:.12g}")} | ({"over": over[0]} if over else {})
             for at, replicas, *over in points
         ]
-        return {"policy": self.name, "signal": signal.name, "load": load, **more}
+        capacity = {} if policy_capacity(signal) else {"capacityPerReplica": default_capacity(signal)}
+        return {"policy": self.name, "signal": signal.name, **capacity, "load": load, **more}
 
     def caller(self, cost: float = 1) -> Yaml:
         breaker = {"breaker": self.spec.breakers[0].name} if self.spec.breakers else {}
@@ -101,7 +103,7 @@ class Cast:
         ]
         several = [subject for subject in self.subjects if len(subject.spec.breakers) > 1]
         self.note(several, "the dependency that fails is the one behind the first breaker listed.")
-        flagged = [subject for subject in self.subjects if subject.spec.normal_flags]
+        flagged = [subject for subject in self.subjects if any(b.when_open.flags for b in subject.spec.breakers)]
         self.note(flagged, "flags switch, but save no requests unless a scenario file sets shedWhenDegraded.")
         return [
             {"name": f"dependency-{number}", **each, "outages": [dict(outage)]}

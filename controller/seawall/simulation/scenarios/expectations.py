@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from seawall.api.durations import format_duration
+from seawall.api.signals import SignalKind
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
 from seawall.files.causes import cause_of
@@ -15,7 +16,7 @@ from seawall.simulation import wording
 from seawall.simulation.results import Run, total_of
 from seawall.simulation.scenarios.format import Expectation, format_percent
 from seawall.simulation.steps import added
-from seawall.simulation.world import Kind, Service
+from seawall.simulation.world import Service
 
 _ROUNDING = 1e-9
 
@@ -38,7 +39,7 @@ class Check:
     def problem(self, services: Sequence[Service]) -> tuple[str, str] | None:
         """A field that could never fail for these workloads, and why."""
         about = [service for service in services if self.key in (None, service.key)]
-        queues = [demand.kind is Kind.QUEUE for service in about for demand in service.demands.values()]
+        queues = [demand.kind is SignalKind.QUEUE for service in about for demand in service.demands.values()]
         if self.limits.max_unserved is not None and all(queues):
             return "maxUnserved", "a queue drops nothing, so nothing is ever unserved; limit the wait instead"
         if self.limits.max_wait is not None and not any(queues):

@@ -63,6 +63,7 @@ PolicyName = Annotated[str, Field(min_length=1, max_length=320)]
 """A policy's name, or namespace/name."""
 _Some = Annotated[list[T], Field(max_length=MAX_ITEMS)]
 _OneOrMore = Annotated[list[T], Field(min_length=1, max_length=MAX_ITEMS)]
+_Factor = Annotated[float, Field(ge=1e-6, le=1e6)]
 _Time = Annotated[int, BeforeValidator(_parse_time)]
 
 
@@ -119,6 +120,31 @@ class BreakerPeriod(Period):
     state: StateName = "open"
 
 
+class CapacityChange(Model):
+    at: Seconds
+    factor: _Factor
+    rollout: bool = True
+
+
+class Crash(Period):
+    share: Percent = Field(default="100%")  # type: ignore[assignment]
+
+
+class LostScrapes(Period):
+    share: Percent = Field(default="50%")  # type: ignore[assignment]
+
+
+class BadSample(Model):
+    at: Seconds
+    factor: _Factor = 100
+    signal: Name | None = None
+
+
+class WarmUp(Model):
+    length: Annotated[PositiveSeconds, Field(alias="for")]
+    factor: Annotated[_Factor, Field(le=1)]
+
+
 class Workload(Model):
     policy: PolicyName | None = None
     spec: PolicySpec | None = None
@@ -131,6 +157,13 @@ class Workload(Model):
     metric_gaps: _Some[MetricGap] = Field(default_factory=list)
     breakers: _Some[BreakerPeriod] = Field(default_factory=list)
     shed_when_degraded: Percent = Field(default=0)
+    speedup_when_degraded: Annotated[_Factor, Field(ge=1)] = 1
+    capacity_changes: _Some[CapacityChange] = Field(default_factory=list)
+    overload_goodput: Percent = Field(default="100%")  # type: ignore[assignment]
+    warm_up: WarmUp | None = None
+    crashes: _Some[Crash] = Field(default_factory=list)
+    lost_scrapes: _Some[LostScrapes] = Field(default_factory=list)
+    bad_samples: _Some[BadSample] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
