@@ -12,7 +12,7 @@ from seawall.prometheus.connection import Connection
 
 _SCENARIOS = (
     "A scenario file, or one that is built in: flash-crowd, daily-cycle, queue-burst, slow-dependency, "
-    "outage-rebound, prometheus-outage, noisy-neighbour, slow-deploy, lost-scrapes, crash-loop."
+    "outage-rebound, prometheus-outage, noisy-neighbour, slow-deploy, lost-scrapes, crash-loop, long-jobs."
 )
 _COMPARE = (
     "Also run hpa, hpa-tuned, hpa-tuned:WINDOW, kpa, or the policy as it was before, from a file. May be repeated."
@@ -53,6 +53,7 @@ def simulate(
     date_order: options.DateOrder = None,
     decimal_mark: options.DecimalMark = None,
     time_zone: options.TimeZone = None,
+    total_per: options.TotalPer = None,
     prometheus: Connection | None = None,
 ) -> None:
     """Show what policies would have done, on recorded load or in a scenario.
@@ -78,6 +79,7 @@ def simulate(
     from seawall.simulation.study import conduct, read_rivals
 
     layout = {"column": column, "date_order": date_order, "decimal_mark": decimal_mark, "time_zone": time_zone}
+    layout["total_per"] = total_per
     source = Source(trace, layout, signal, scenario, prometheus, since, capacity, startup, scrape_interval)
     if trace is scenario is since is None:
         raise InputError("give the load: --scenario flash-crowd, --trace FILE, or --prometheus-url URL --since 7d")

@@ -56,3 +56,7 @@ TimeZone = Annotated[
     str | None,
     _option("--time-zone", "ZONE", "The zone of times that name none, such as Europe/Berlin.  [default: UTC]"),
 ]
+TotalPer = Annotated[
+    str | None,
+    _option("--total-per", "DURATION|row", "The trace's values are totals over this period, or over each row."),
+]

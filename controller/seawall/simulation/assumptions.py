@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from seawall.api.bulkhead import title_of
 from seawall.api.durations import format_duration
 from seawall.api.signals import USUAL_UTILIZATION, SignalKind
 from seawall.decision.outcome import Cause
 from seawall.simulation.flows import rate_range
 from seawall.simulation.results import Outcome, Run
-from seawall.simulation.wording import amount, listed
+from seawall.simulation.wording import amount, listed, wait
 from seawall.simulation.world import PEAK_SHARE_OF_MAX, QUEUE_TARGET_SECONDS, Service, World
 
 _MOST_SENTENCES = 6
@@ -34,17 +35,20 @@ def cautions(run: Run) -> list[str]:
     world = run.world
     sentences = _by_workload(world, [(each.service, text) for each in run.outcomes for text in _doubts(each, world)])
     keys = {service.key for service in world.services}
-    for (namespace, name), bulkhead in world.bulkheads.items():
-        absent = [member.policy for member in bulkhead.members if (namespace, member.policy) not in keys]
+    for key, bulkhead in world.bulkheads.items():
+        absent = [member.label for own, member in bulkhead.member_keys(key).items() if own not in keys]
         if 0 < len(absent) < len(bulkhead.members):
-            sentences.append(f"Bulkhead {name} has more room than in life: {listed(absent)} is not simulated.")
+            sentences.append(f"{title_of(key)} has more room than in life: {listed(absent)} is not simulated.")
     return sentences
 
 
 def _assumed(service: Service) -> Iterator[str]:
     lead, queue = service.lead, service.lead_signal.queue_depth
     serves = f"A replica serves {amount(lead.capacity)} {lead.kind}"
-    if service.capacity_given or service.lead_signal.stated_capacity:
+    if lead.jobs:
+        length, grace = wait(1 / lead.capacity), format_duration(lead.jobs.model.grace)
+        yield f"A replica runs one job at a time, for {length} on average. A removed pod has {grace} to finish its job."
+    elif service.capacity_given or service.lead_signal.stated_capacity:
         yield f"{serves}."
     elif not service.lead_signal.source.target_per_replica:
         yield f"{serves}: a guess that the peak fills {PEAK_SHARE_OF_MAX:.0%} of maxReplicas (--capacity-per-replica)."
@@ -59,6 +63,10 @@ def _assumed(service: Service) -> Iterator[str]:
             yield f"The rate of {signal.name} is counted at a gateway, so it shows lost requests too (countedAt)."
     if followers := [name for name, demand in service.demands.items() if demand.follows]:
         yield f"The load of {listed(followers)} follows {service.lead_signal.name}, and needs half as many replicas."
+    if service.spec.scale_in.busy_pods_query and not lead.jobs:
+        yield "busyPodsQuery is left out. Only a scenario with jobs, such as long-jobs, knows which pods are busy."
+    if service.spec.when_overloaded and service.degraded_speedup == 1:
+        yield "Flags switch under overload, but save no work unless a scenario sets speedupWhenDegraded."
     if service.spec.mode == "Observe":
         yield "The policy is in mode Observe, and is run as if it acted."
 

@@ -31,8 +31,8 @@ class History:
     """Ready or starting. Fewer than `replicas` under a ResourceQuota, and more during a rollout."""
     ready: Steps[int]
     flags: Steps[Mapping[str, FlagValue]]
-    power: Steps[float] = field(default_factory=lambda: Steps(0.0))
-    """What the ready pods can serve, in replicas as they were at the start. Times a demand's capacity, it is load."""
+    capacity: Steps[float] = field(default_factory=lambda: Steps(0.0))
+    """What the ready pods can serve together, in the unit of the lead signal's load."""
     degraded: Steps[bool] = field(default_factory=lambda: Steps(False))
     open_breakers: Steps[tuple[str, ...]] = field(default_factory=lambda: Steps(()))
     causes: Steps[Cause] = field(default_factory=lambda: Steps(Cause.DEMAND))
@@ -58,6 +58,10 @@ class Figures:
     waited: float = 0.0
     """Seconds that messages spent in the queue, in all."""
     peak_backlog: float = 0.0
+    jobs: int = 0
+    """Separate jobs that arrived. They count as messages too."""
+    jobs_killed: int = 0
+    """Jobs whose pod was removed, and that did not end within its grace period. Each goes back on the queue."""
     replica_hours: float = 0.0
     peak_replicas: int = 0
     pod_starts: int = 0

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seawall.api.bulkhead import title_of
 from seawall.errors import InputError
 from seawall.files.sources import STDIN
 from seawall.files.spelling import did_you_mean
@@ -35,6 +36,11 @@ class Study:
     @property
     def world(self) -> World:
         return self.runs[0].world
+
+    @property
+    def contradictions(self) -> Sequence[str]:
+        """Where a replay does not fit what was recorded. These are said first."""
+        return self.world.contradictions
 
     @property
     def passed(self) -> bool:
@@ -95,8 +101,8 @@ def _matched(name: str, other: Policies, world: World, notes: list[str]) -> Poli
         raise InputError(f"has none of the policies that are simulated, which are {wanted}", source=name)
     if same := [world.name_of(key) for key in keys if key not in specs]:
         notes.append(f"{name} has no policy for {listed(same)}, so that is the same on both sides.")
-    if lacking := [key[1] for key in world.bulkheads if key not in other.bulkheads]:
-        notes.append(f"{name} has no Bulkhead {listed(lacking)}, and runs without.")
+    if lacking := [title_of(key) for key in world.bulkheads if key not in other.bulkheads]:
+        notes.append(f"{name} has no {listed(lacking)}, and runs without.")
     return replace(other, specs=specs)
 
 

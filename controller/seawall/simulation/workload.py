@@ -9,7 +9,7 @@ from seawall.decision.inputs import BreakerReading, Observation, SignalReading, 
 from seawall.decision.outcome import DEMANDS, Cause, Decision
 from seawall.decision.phrase import Phrase
 from seawall.simulation.breakers import AppBreaker
-from seawall.simulation.flows import NO_METRICS, Health, Queue, Serving, flow_for
+from seawall.simulation.flows import NO_METRICS, Health, Jobs, Queue, Serving, flow_for
 from seawall.simulation.pods import Pods
 from seawall.simulation.results import Figures, History, Moment, Outcome
 from seawall.simulation.steps import Steps
@@ -42,11 +42,13 @@ class SimulatedWorkload:
         self.history = History(Steps(self.replicas), Steps(0), Steps(0), Steps(service.spec.normal_flags))
         self.history.moments.append(Moment(0, self.replicas, self.replicas, Cause.DEMAND, _START))
         self._flows = [flow_for(service, signal, world.scrape_interval) for signal in service.spec.signals]
+        self._jobs = next((flow for flow in self._flows if isinstance(flow, Jobs)), None)
+        self._shows_pod_work = service.spec.scale_in.busy_pods_query is not None
         self._breakers = [AppBreaker(breaker, service.script) for breaker in service.spec.breakers]
         if self._breakers:
             blackouts = [gap.span for gap in service.gaps if not gap.signals]
             self._calls = service.lead.load.samples(rate_range=0, interval=world.scrape_interval, gaps=blackouts)
-        self._serving = Serving()
+        self._serving, self._lead_capacity = Serving(), service.lead.capacity
         self._cause = Cause.DEMAND
         self._flags = self.history.flags.values[0]
         self._facts = Workload(self.replicas, 0)
@@ -57,11 +59,14 @@ class SimulatedWorkload:
         self._signals = [flow.read(scrape, second, now) for flow in self._flows]
         if self._breakers:
             self._breaker_readings = self._read_breakers(scrape, second)
-        return Observation(self._facts, self._signals, self._breaker_readings)
+        return self.observe()
 
     def observe(self) -> Observation:
         """The pods as they are now, with the readings of the last scrape."""
-        return Observation(self._facts, self._signals, self._breaker_readings)
+        observation = Observation(self._facts, self._signals, self._breaker_readings)
+        if self._jobs and self._shows_pod_work:
+            observation.pod_work = self._jobs.pod_work(not_ready=self.pods.count - self.pods.ready)
+        return observation
 
     def obey(self, second: int, decision: Decision) -> bool:
         """Record a decision and set the count and flags. True if that changes the workload."""
@@ -75,6 +80,8 @@ class SimulatedWorkload:
         if changed:
             self.replicas = decision.replicas
             history.replicas.set(second, self.replicas)
+            if self._jobs:
+                self._jobs.remove_first = decision.remove_first
         if decision.breakers:
             tripped = (BreakerState.OPEN, BreakerState.HALF_OPEN)
             history.open_breakers.set(second, tuple(b.name for b in decision.breakers if b.state in tripped))
@@ -106,7 +113,7 @@ class SimulatedWorkload:
         self._facts = Workload(self.replicas, pods.ready, pods=running if pods.surge else 0, rollout=pods.rollout)
         self.history.ready.set(second, pods.ready)
         self.history.pods.set(second, running)
-        self.history.power.set(second, power)
+        self.history.capacity.set(second, power * self._lead_capacity)
 
     def finish(self, end: float) -> Outcome:
         """Of several flows of requests, or several queues, the figures are those of the one that fared worst."""
@@ -128,8 +135,12 @@ class SimulatedWorkload:
                 "waited": slowest.waited,
                 "peak_backlog": max(slowest.depths.values),
             }
+        pod_seconds = sum((stop - start) * pods for start, stop, pods in history.pods.spans(end))
+        jobs = self._jobs.queue if self._jobs else None
         figures = Figures(
-            replica_hours=sum((stop - start) * pods for start, stop, pods in history.pods.spans(end)) / 3600,
+            replica_hours=(pod_seconds + (jobs.draining_seconds if jobs else 0)) / 3600,
+            jobs=jobs.offered if jobs else 0,
+            jobs_killed=jobs.killed if jobs else 0,
             peak_replicas=max(history.replicas.values),
             pod_starts=self.pods.starts,
             degraded_seconds=sum(stop - start for start, stop, degraded in history.degraded.spans(end) if degraded),

@@ -13,6 +13,7 @@ from seawall.api.signals import USUAL_UTILIZATION, Signal, SignalKind
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
+from seawall.simulation.jobs import Job, JobModel
 from seawall.simulation.load import Gap, Load
 from seawall.simulation.troubles import NO_TROUBLES, Troubles
 
@@ -63,6 +64,14 @@ def default_capacity(signal: Signal) -> float:
 
 
 @dataclass(frozen=True)
+class SeparateJobs:
+    """A queue's load as jobs. They are drawn once, so that every contender meets the same."""
+
+    model: JobModel
+    drawn: Sequence[Job]
+
+
+@dataclass(frozen=True)
 class Demand:
     """The work behind one signal: `scale` times `load`, of which a ready replica serves `capacity`."""
 
@@ -72,6 +81,7 @@ class Demand:
     scale: float = 1.0
     follows: bool = False
     """It has no load of its own, and follows the lead signal's."""
+    jobs: SeparateJobs | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,9 @@ class Service:
         demands = {name: demand for name, demand in self.demands.items() if not demand.follows}
         demands[self.lead_signal.name] = replace(self.lead, capacity=capacity)
         return replace(self, demands=_with_followers(self.spec, demands), capacity_given=True)
+
+    def with_jobs(self, jobs: SeparateJobs) -> "Service":
+        return replace(self, demands={**self.demands, self.lead_signal.name: replace(self.lead, jobs=jobs)})
 
     def under(self, spec: PolicySpec) -> "Service":
         """The same work under another policy. Its signals take over the demands of their name, or else their kind."""
@@ -216,6 +229,8 @@ class World:
     scrape_interval: int = DEFAULT_SCRAPE_INTERVAL
     notes: Sequence[str] = ()
     """Sentences for the user: what was assumed, repaired or left out in making this world."""
+    contradictions: Sequence[str] = ()
+    """Sentences on where a replay's record does not fit this world. With any, no goal counts as met."""
 
     def under(self, policies: Mapping[Key, PolicySpec]) -> "World":
         """The same events, with other policies for some workloads."""

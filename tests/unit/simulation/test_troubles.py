@@ -129,3 +129,22 @@ def test_a_degraded_replica_serves_more():
     watcher = watch(pod_rate(), load=2000, speedupWhenDegraded=2, degraded_from=60)
     assert watcher.values(60, 90) == [800, 1600]
     assert watcher.total.degraded_seconds == 540
+
+
+JOBS = {"load": 0.02, "capacityPerReplica": 1 / 200, "jobs": {"gracePeriod": "0s"}}
+
+
+@pytest.mark.parametrize("busy_first", [False, True])
+def test_the_pods_that_a_scaler_names_are_removed_and_their_jobs_killed(busy_first):
+    class Choosing(Scripted):
+        def step(self, now, observations):
+            decisions, work = super().step(now, observations), observations[KEY].pod_work.by_pod
+            decisions[KEY].remove_first = sorted(work, key=work.get, reverse=busy_first)
+            return decisions
+
+    policy = spec(queue(), minReplicas=12, maxReplicas=12, scaleIn={"busyPodsQuery": "sum by (pod) (jobs)"})
+    watcher = Choosing({300: 10}, inf)
+    total = run(staged({"duration": "10m", "workloads": [JOBS]}, policy), watcher).total
+    assert 2 <= sum(watcher.seen[300].pod_work.by_pod.values()) == watcher.signal(300).load.value <= 10
+    assert len(watcher.seen[301].pod_work.by_pod) == 10
+    assert total.jobs_killed == (2 if busy_first else 0) < total.jobs

@@ -7,6 +7,7 @@ from seawall.api.base import to_camel
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
+from seawall.api.signals import SignalKind
 from seawall.decision.circuit import BreakerState
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
@@ -16,6 +17,7 @@ from seawall.files.parsing import parse_documents
 from seawall.files.sources import read_text, source_name
 from seawall.files.spelling import did_you_mean
 from seawall.simulation import troubles, world
+from seawall.simulation.jobs import MAX_JOBS, JobModel, draw_jobs
 from seawall.simulation.load import Load
 from seawall.simulation.policies import is_named
 from seawall.simulation.scenarios import format
@@ -60,7 +62,7 @@ class _Builder:
         self._scenario = parse_model(format.Scenario, document)
         self._policies = policies
         self._services: dict[Key, world.Service] = {}
-        self._rows = 0
+        self._rows = self._jobs = 0
 
     def build(self, bulkheads: Mapping[Key, BulkheadSpec]) -> Staged:
         scenario = self._scenario
@@ -118,6 +120,22 @@ class _Builder:
             degraded_speedup=workload.speedup_when_degraded,
             troubles=self._troubles(workload, lead, signals, path),
         )
+        if workload.jobs:
+            self._services[key] = self._with_jobs(self._services[key], workload.jobs, (*path, "jobs"))
+
+    def _with_jobs(self, service: world.Service, jobs: format.Jobs, path: FieldPath) -> world.Service:
+        if service.lead.kind is not SignalKind.QUEUE:
+            cause = f"the load is that of {service.lead_signal.name}, which is not a queue; name one with signal"
+            raise self._document.error(path, cause)
+        model = JobModel(spread=jobs.spread, grace=jobs.grace_period, pause=jobs.pause, seed=jobs.seed)
+        try:
+            drawn = draw_jobs(service.lead.load, service.lead.scale, model)
+        except InputError as error:
+            raise self._document.error(path, error.cause) from None
+        self._jobs += len(drawn)
+        if self._jobs > MAX_JOBS:
+            raise self._document.error(path, f"the loads together make more than the limit of {MAX_JOBS:,} jobs")
+        return service.with_jobs(world.SeparateJobs(model, drawn))
 
     def _troubles(self, workload: format.Workload, lead: str, signals: list[str], path: FieldPath) -> troubles.Troubles:
         for field in ("capacity_changes", "crashes", "lost_scrapes", "bad_samples"):

@@ -1,6 +1,6 @@
 """The built-in scenarios. Each is written in the scenario format, at a size that suits the policies given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import yaml
@@ -15,6 +15,11 @@ from seawall.simulation.scenarios.cast import Cast, Subject, Yaml
 from seawall.simulation.world import lead_signal
 
 _DAY_BY_HOUR = (30, 22, 17, 15, 15, 18, 28, 48, 70, 82, 84, 86, 92, 88, 82, 80, 82, 86, 94, 100, 96, 82, 62, 44)
+_JOB_SECONDS = 180
+"""The mean length of a job in long-jobs, unless the policy's own throughput makes it a long one."""
+_SHORTEST_JOB_SECONDS = 10
+_JOB_WORKERS = 6
+"""Few enough that chance decides how many are busy."""
 
 
 def _flash_crowd(cast: Cast) -> Yaml:
@@ -159,20 +164,47 @@ def _crash_loop(cast: Cast) -> Yaml:
     }
 
 
+def _long_jobs(cast: Cast) -> Yaml:
+    workloads = []
+    for subject in cast.subjects:
+        usual = min(subject.usual(1 / 4), max(_JOB_WORKERS, subject.spec.min_replicas))
+        points = ("0s", usual), ("90m", 2 * usual), ("150m", usual)
+        if not subject.has(SignalKind.QUEUE):
+            workloads.append(subject.workload(*points))
+            continue
+        stated = subject.signal(SignalKind.QUEUE).stated_capacity
+        capacity = stated if stated and 1 / stated >= _SHORTEST_JOB_SECONDS else 1 / _JOB_SECONDS
+        if stated and stated != capacity:
+            cast.note(
+                [subject],
+                "throughputPerReplica says that a job is short, but here it takes 3m, so the policy's figure is wrong. "
+                f"For such jobs it would be {capacity:.2g}.",
+            )
+        workloads.append(subject.workload(*points, on=SignalKind.QUEUE, capacity=capacity, jobs={"gracePeriod": "30s"}))
+    cast.note(
+        [subject for subject in cast.subjects if not subject.has(SignalKind.QUEUE)],
+        "there is no queueDepth signal, so the work comes as direct load, and there are no jobs to kill.",
+    )
+    return {
+        "description": "Long jobs of varied length arrive at random, and twice as many from 90m to 150m. "
+        "A pod that is removed has 30s to finish its job.",
+        "duration": "4h",
+        "workloads": workloads,
+    }
+
+
 def _noisy_neighbour(cast: Cast) -> Yaml:
     workloads: dict[Key, Yaml] = {}
     quotas = []
 
-    def share(limit: float, members: list[tuple[Subject, Member]], absent: Sequence[Member]) -> None:
+    def share(limit: float, members: list[tuple[Subject, Member]], absent: Mapping[Key, Member]) -> None:
         owner, own = max(members, key=lambda pair: (pair[1].guaranteed, pair[1].weight))
         rise = min(owner.spec.max_replicas, int((own.guaranteed or limit * 2 / 3) / own.cost_per_replica)) or 1
         workloads.setdefault(owner.key, owner.workload(("0s", rise / 4), ("10m", rise, "1m"), ("25m", rise / 4, "2m")))
         if len(members) == 1:
-            member = absent[0] if absent else Member(policy=f"{owner.key[1][:240].rstrip('.-')}-neighbour")
-            members = [
-                *members,
-                (_batch_job(owner, member.policy, max(1, int(limit / member.cost_per_replica))), member),
-            ]
+            made_up_key = owner.key[0], f"{owner.key[1][:240].rstrip('.-')}-neighbour"
+            key, member = next(iter(absent.items()), (made_up_key, Member(policy=made_up_key[1])))
+            members = [*members, (_batch_job(owner, key, max(1, int(limit / member.cost_per_replica))), member)]
         for subject, member in members:
             most = min(subject.spec.max_replicas, limit / member.cost_per_replica) * 5 // 6
             made_up: Yaml = (
@@ -183,9 +215,13 @@ def _noisy_neighbour(cast: Cast) -> Yaml:
         quotas.append({"limit": limit, "members": costs})
 
     for key, spec, members in cast.groups:
-        share(spec.capacity, members, [each for each in spec.members if (key[0], each.policy) not in cast.policies])
+        share(
+            spec.capacity,
+            members,
+            {own: each for own, each in spec.member_keys(key).items() if own not in cast.policies},
+        )
     for subject in cast.loners:
-        share(subject.usual(0.4) * 3 // 2 + 1, [(subject, Member(policy=subject.key[1]))], ())
+        share(subject.usual(0.4) * 3 // 2 + 1, [(subject, Member(policy=subject.key[1]))], {})
     cast.note(
         cast.loners,
         "the policy is in no Bulkhead, so the quota goes to whoever asks first, under Seawall too. "
@@ -200,12 +236,13 @@ def _noisy_neighbour(cast: Cast) -> Yaml:
     }
 
 
-def _batch_job(beside: Subject, name: str, most: int) -> Subject:
+def _batch_job(beside: Subject, key: Key, most: int) -> Subject:
     signal = {"name": "jobs", "queueDepth": {"query": "sum(jobs_waiting)", "throughputPerReplica": 1}}
     spec = PolicySpec.model_validate(
-        {"scaleTargetRef": {"name": name}, "minReplicas": 1, "maxReplicas": min(most, 10_000), "signals": [signal]}
+        {"scaleTargetRef": {"name": key[1]}, "minReplicas": 1, "maxReplicas": min(most, 10_000), "signals": [signal]}
     )
-    return Subject((beside.key[0], name), beside.name.removesuffix(beside.key[1]) + name, spec, most)
+    name = beside.name.removesuffix(beside.key[1]) + key[1] if key[0] == beside.key[0] else "/".join(key)
+    return Subject(key, name, spec, most)
 
 
 BUILT_IN: dict[str, Callable[[Cast], Yaml]] = {
@@ -219,6 +256,7 @@ BUILT_IN: dict[str, Callable[[Cast], Yaml]] = {
     "slow-deploy": _slow_deploy,
     "lost-scrapes": _lost_scrapes,
     "crash-loop": _crash_loop,
+    "long-jobs": _long_jobs,
 }
 
 

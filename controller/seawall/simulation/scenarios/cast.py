@@ -7,7 +7,7 @@ from typing import Any
 
 from seawall.api.bulkhead import BulkheadSpec, Member
 from seawall.api.policy import PolicySpec
-from seawall.api.signals import USUAL_UTILIZATION, SignalKind
+from seawall.api.signals import USUAL_UTILIZATION, Signal, SignalKind
 from seawall.decision.inputs import Key
 from seawall.simulation.wording import listed
 from seawall.simulation.world import default_capacity, lead_signal, policy_capacity
@@ -32,18 +32,27 @@ class Subject:
     def has(self, kind: SignalKind) -> bool:
         return any(signal.kind is kind for signal in self.spec.signals)
 
+    def signal(self, kind: SignalKind | None) -> Signal:
+        """The first of this kind, or else the lead."""
+        return next((each for each in self.spec.signals if each.kind is kind), lead_signal(self.spec))
+
     def workload(
-        self, *points: tuple[str, float] | tuple[str, float, str], on: SignalKind | None = None, **more: Any
+        self,
+        *points: tuple[str, float] | tuple[str, float, str],
+        on: SignalKind | None = None,
+        capacity: float | None = None,
+        **more: Any,
     ) -> Yaml:
         """Each point is a time, the replicas that the load then needs, and perhaps how long it takes to get there."""
-        signal = next((each for each in self.spec.signals if each.kind is on), lead_signal(self.spec))
-        each = default_capacity(signal) * USUAL_UTILIZATION
+        signal = self.signal(on)
+        capacity = capacity or default_capacity(signal)
+        each = capacity * USUAL_UTILIZATION
         load = [
             {"at": at, "value": float(f"{replicas * each:.12g}")} | ({"over": over[0]} if over else {})
             for at, replicas, *over in points
         ]
-        capacity = {} if policy_capacity(signal) else {"capacityPerReplica": default_capacity(signal)}
-        return {"policy": self.name, "signal": signal.name, **capacity, "load": load, **more}
+        stated = {} if capacity == policy_capacity(signal) else {"capacityPerReplica": capacity}
+        return {"policy": self.name, "signal": signal.name, **stated, "load": load, **more}
 
     def caller(self, cost: float = 1) -> Yaml:
         breaker = {"breaker": self.spec.breakers[0].name} if self.spec.breakers else {}
@@ -62,7 +71,7 @@ class Cast:
     def subjects(self) -> list[Subject]:
         rooms = {key: spec.max_replicas for key, spec in self.policies.items()}
         for key, bulkhead in self.bulkheads.items():
-            members = {(key[0], each.policy): each for each in bulkhead.members if (key[0], each.policy) in rooms}
+            members = {own: each for own, each in bulkhead.member_keys(key).items() if own in rooms}
             wanted = sum(each.cost_per_replica * self.policies[own].max_replicas for own, each in members.items())
             for own in members:
                 rooms[own] = min(rooms[own], int(self.policies[own].max_replicas * bulkhead.capacity / wanted))
@@ -77,7 +86,7 @@ class Cast:
         """Each Bulkhead that has members here, with them."""
         by_key = {subject.key: subject for subject in self.subjects}
         groups = [
-            (key, spec, [(by_key[key[0], m.policy], m) for m in spec.members if (key[0], m.policy) in by_key])
+            (key, spec, [(by_key[own], each) for own, each in spec.member_keys(key).items() if own in by_key])
             for key, spec in self.bulkheads.items()
         ]
         return [group for group in groups if group[2]]

@@ -52,7 +52,11 @@ class Check:
     def verdicts(self, run: Run) -> list[Verdict]:
         subject = f"{run.world.name_of(self.key)}: " if self.key and len(run.outcomes) > 1 else ""
         when = "" if self.limits.at is None else f" at {format_duration(self.limits.at)}"
-        return [Verdict(met, subject + expected + when, found, self.place) for met, expected, found in self._tests(run)]
+        verdicts = [Verdict(met, subject + what + when, found, self.place) for met, what, found in self._tests(run)]
+        if run.world.contradictions:
+            doubt = "but the replay does not fit what was recorded"
+            return [each._replace(met=False, found=f"{each.found}, {doubt}") if each.met else each for each in verdicts]
+        return verdicts
 
     def _tests(self, run: Run) -> Iterator[tuple[bool, str, str]]:
         limits, at = self.limits, self.limits.at

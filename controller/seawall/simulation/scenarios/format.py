@@ -145,6 +145,13 @@ class WarmUp(Model):
     factor: Annotated[_Factor, Field(le=1)]
 
 
+class Jobs(Model):
+    spread: Annotated[float, Field(ge=0, le=10)] = 0.5
+    grace_period: Seconds = default_duration("30s")
+    pause: Seconds = default_duration("0s")
+    seed: int = 0
+
+
 class Workload(Model):
     policy: PolicyName | None = None
     spec: PolicySpec | None = None
@@ -160,6 +167,7 @@ class Workload(Model):
     speedup_when_degraded: Annotated[_Factor, Field(ge=1)] = 1
     capacity_changes: _Some[CapacityChange] = Field(default_factory=list)
     overload_goodput: Percent = Field(default="100%")  # type: ignore[assignment]
+    jobs: Jobs | None = None
     warm_up: WarmUp | None = None
     crashes: _Some[Crash] = Field(default_factory=list)
     lost_scrapes: _Some[LostScrapes] = Field(default_factory=list)
