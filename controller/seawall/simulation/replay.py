@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
+from typing import NamedTuple
 
 from seawall.api.bulkhead import BulkheadSpec
 from seawall.api.durations import format_duration
@@ -13,16 +14,20 @@ from seawall.decision.inputs import Key
 from seawall.errors import InputError
 from seawall.prometheus.answers import PrometheusError
 from seawall.prometheus.client import Client
+from seawall.simulation.fitting import Record
 from seawall.simulation.flows import rate_range
 from seawall.simulation.load import Load
+from seawall.simulation.self_check import SelfCheck
 from seawall.simulation.traces import demand
 from seawall.simulation.traces.demand import Values
 from seawall.simulation.traces.recording import NoHistoryError, Recording
 from seawall.simulation.traces.trace import Trace
-from seawall.simulation.world import World, check_length, default_capacity, lead_signal, service
+from seawall.simulation.world import Service, World, check_length, default_capacity, lead_signal, service
 
 _HIDES_PEAKS_SECONDS = 120
-_GIVE_ARRIVALS = "Give the signal throughputPerReplica and an arrivalRateQuery, or pass its arrivals with --trace"
+_GIVE_ARRIVALS = (
+    "Give the signal an arrivalRateQuery in place of any targetPerReplica, or pass its arrivals with --trace"
+)
 
 
 def replay(
@@ -44,10 +49,13 @@ def replay(
     recording = Recording(client, times)
     notes: list[str] = []
     left_out: list[str] = []
+    workloads: dict[Key, _Workload] = {}
     demands: dict[Key, dict[str, Values]] = {}
     for done, (key, spec) in enumerate(policies.items(), 1):
         try:
-            demands[key] = _Workload(recording, key, spec, notes).demands(capacity)
+            workloads[key] = _Workload(recording, key, spec, notes)
+            demands[key] = workloads[key].demands(capacity)
+            workloads[key].read_evidence()
         except NoHistoryError as error:
             left_out.append(f"{key[1]} cannot be replayed: {error}.")
         except PrometheusError as error:
@@ -61,15 +69,33 @@ def replay(
     if duration < 0.9 * since:
         notes.append(f"Prometheus has only {format_duration(duration)} of the last {format_duration(since)}.")
     services = []
+    contradictions: list[str] = []
     for key, signals in demands.items():
         traces = {name: _trace(f"{key[1]}/{name}", times[kept], values[kept]) for name, values in signals.items()}
         notes += [note for trace in traces.values() for note in trace.notes]
         loads = {name: Load(trace) for name, trace in traces.items()}
-        services.append(service(key, policies[key], loads, capacity=capacity))
+        services.append(
+            workloads[key].check(service(key, policies[key], loads, capacity=capacity), kept, contradictions)
+        )
     notes += [f"Prometheus warned, so load may be understated: {warning}" for warning in sorted(recording.warnings)]
     return World(
-        services, times[kept].start, duration, bulkheads or {}, scrape_interval=scrape_interval, notes=left_out + notes
+        services,
+        times[kept].start,
+        duration,
+        bulkheads or {},
+        scrape_interval=scrape_interval,
+        notes=left_out + notes,
+        contradictions=contradictions,
     )
+
+
+class _Evidence(NamedTuple):
+    """What was recorded beside the lead signal's rate."""
+
+    rates: Values
+    ready: Values
+    depths: Values | None
+    utilization: Values | None
 
 
 @dataclass
@@ -78,6 +104,10 @@ class _Workload:
     key: Key
     spec: PolicySpec
     notes: list[str]
+    _evidence: _Evidence | None = None
+    _unchecked: str = ""
+    """Why there is no evidence, where some would help."""
+    _read_before: dict[str, Values] = field(default_factory=dict)
 
     def demands(self, capacity: float | None) -> dict[str, Values]:
         """By signal, the lead first. `capacity` is the lead's."""
@@ -95,15 +125,55 @@ class _Workload:
             )
         return demands
 
+    def read_evidence(self) -> None:
+        """Only a rate can be held against the replicas. Other signals' demand is rebuilt to fit the record."""
+        lead = lead_signal(self.spec)
+        if lead.forecast_query:
+            try:
+                self._evidence = _Evidence(
+                    rates=self._read(lead, lead.forecast_query),
+                    ready=self._ready(),
+                    depths=self._read(lead, lead.source.query) if lead.queue_depth else None,
+                    utilization=self._utilization(lead),
+                )
+            except NoHistoryError as error:
+                self._unchecked = str(error)
+
+    def check(self, made: Service, kept: slice, contradictions: list[str]) -> Service:
+        """Hold the steps that are kept against the capacity. Gives the service, with a measured one if it had none."""
+        signal, evidence, times = made.lead_signal, self._evidence, self.recording.times[kept]
+        if self._unchecked:
+            self._note(signal, f"has a capacity that cannot be checked against the ready replicas: {self._unchecked}.")
+        if evidence is None:
+            return made
+        record = Record(evidence.rates[kept], evidence.ready[kept], times.step, rate_range(signal.forecast_query or ""))
+        check = SelfCheck(made, record, times, self.notes, contradictions)
+        if evidence.depths:
+            check.of_queue(evidence.depths[kept])
+        else:
+            check.of_requests(evidence.utilization and evidence.utilization[kept])
+        return check.service
+
+    def _utilization(self, signal: Signal) -> Values | None:
+        try:
+            return self.recording.read(signal.utilization_query) if signal.utilization_query else None
+        except NoHistoryError as error:
+            self._note(signal, f"has a utilizationQuery that cannot be replayed: {error}.")
+            return None
+
+    def _read(self, signal: Signal, query: str) -> Values:
+        if query not in self._read_before:
+            self._read_before[query] = self.recording.read(query, absent=0.0 if signal.absent_means_zero else None)
+        return self._read_before[query]
+
     def _demand(self, signal: Signal, capacity: float | None) -> Values:
-        absent = 0.0 if signal.absent_means_zero else None
         if query := signal.forecast_query:
             seconds = rate_range(query)
             if seconds > _HIDES_PEAKS_SECONDS:
                 self._note(signal, f"is a mean over {format_duration(seconds)}, so shorter peaks are not seen.")
-            rates = self.recording.read(query, absent=absent)
+            rates = self._read(signal, query)
             return demand.from_rate(rates, rate_range=seconds, step=self.recording.times.step)
-        recorded = self.recording.read(signal.source.query, absent=absent)
+        recorded = self._read(signal, signal.source.query)
         if signal.queue_depth:
             return self._arrivals(signal, recorded, capacity or signal.queue_depth.throughput_per_replica)
         return self._connections(signal, recorded, capacity or default_capacity(signal))

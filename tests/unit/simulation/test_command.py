@@ -69,7 +69,7 @@ def test_a_raised_target_is_not_taken_for_faster_replicas(seawall, files):
     before, after = files.policy(rate(80), file="before.yaml"), files.policy(rate(200))
     result = seawall("simulate", after, "--trace", files.trace([2000] * 20), "--compare", before, "-o", "json")
     assert (result.contender()["unservedShare"], result.contender(before)["unservedShare"]) == (0.5, 0)
-    assert "guessed from before.yaml as 100 requests/s" in result.json["notes"][0]
+    assert "guessed from before.yaml as 100 requests/s" in " ".join(result.json["notes"])
 
 
 def test_a_stated_throughput_beats_a_guess_from_the_earlier_policy(seawall, files):

@@ -11,11 +11,11 @@ from seawall.simulation.baselines.kpa import Kpa
 from seawall.simulation.contenders import Seawall
 from seawall.simulation.engine import run
 from seawall.simulation.scenarios.builtin import BUILT_IN, stage_built_in
-from tests.unit.simulation.making import BREAKER, KEY, changes, connections, queue, rate, spec, traced
+from tests.unit.simulation.making import BREAKER, KEY, changes, connections, pod_rate, queue, rate, spec, traced
 
 RATIO = {"name": "db", "failureRatio": {"failureQuery": "sum(failed)", "totalQuery": "sum(calls)"}}
 POLICIES = {
-    "rate": spec(rate(over="1m") | {"whenBlind": {"replicas": 50}}, breakers=[BREAKER]),
+    "rate": spec(pod_rate(over="1m") | {"whenBlind": {"replicas": 50}}, breakers=[BREAKER]),
     "connections": spec(connections(), breakers=[RATIO], scaleIn={"sustainedFor": "100s", "stepEvery": "37s"}),
     "depth": spec(queue(), minReplicas=0, breakers=[BREAKER]),
     "all": spec(rate(), connections(), queue(arrivalRateQuery="sum(rate(published[30s]))"), breakers=[BREAKER]),
@@ -43,7 +43,7 @@ def bursty(seed, minutes):
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-@pytest.mark.parametrize("scenario", sorted(BUILT_IN.keys() - {"daily-cycle"}))
+@pytest.mark.parametrize("scenario", sorted(BUILT_IN.keys() - {"daily-cycle", "long-jobs"}))
 def test_skipping_idle_seconds_changes_nothing_in_an_incident(scenario, policy):
     policies = {KEY: POLICIES[policy], ("default", "reports"): POLICIES["depth"]}
     world = replace(stage_built_in(scenario, policies, {("default", "db"): BULKHEAD}).world, startup=47)
@@ -59,6 +59,14 @@ def test_skipping_idle_seconds_changes_nothing_over_hours(policy, seed, scrape_i
         skipping, plodding = run(world, contender), run(world, contender, every_second=True)
         assert record(skipping) == record(plodding), contender.name
         assert vars(skipping.total) == pytest.approx(vars(plodding.total))
+
+
+def test_skipping_idle_seconds_changes_nothing_for_separate_jobs():
+    policy = spec(queue(throughputPerReplica=0.01), scaleIn={"busyPodsQuery": "sum by (pod) (jobs)"})
+    world = replace(stage_built_in("long-jobs", {KEY: policy}, {}).world, duration=3600)
+    skipping, plodding = run(world, Seawall()), run(world, Seawall(), every_second=True)
+    assert skipping.total.jobs > 100
+    assert record(skipping) == record(plodding)
 
 
 def test_a_schedule_is_met_on_the_second_between_scrapes():

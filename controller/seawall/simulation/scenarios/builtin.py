@@ -16,7 +16,7 @@ from seawall.simulation.world import lead_signal
 
 _DAY_BY_HOUR = (30, 22, 17, 15, 15, 18, 28, 48, 70, 82, 84, 86, 92, 88, 82, 80, 82, 86, 94, 100, 96, 82, 62, 44)
 _JOB_SECONDS = 180
-"""The mean length of a job in long-jobs, unless the policy's own throughput makes it a long one."""
+"""The mean length of a job in long-jobs, unless the policy states a throughput."""
 _SHORTEST_JOB_SECONDS = 10
 _JOB_WORKERS = 6
 """Few enough that chance decides how many are busy."""
@@ -169,21 +169,16 @@ def _long_jobs(cast: Cast) -> Yaml:
     for subject in cast.subjects:
         usual = min(subject.usual(1 / 4), max(_JOB_WORKERS, subject.spec.min_replicas))
         points = ("0s", usual), ("90m", 2 * usual), ("150m", usual)
-        if not subject.has(SignalKind.QUEUE):
-            workloads.append(subject.workload(*points))
-            continue
-        stated = subject.signal(SignalKind.QUEUE).stated_capacity
-        capacity = stated if stated and 1 / stated >= _SHORTEST_JOB_SECONDS else 1 / _JOB_SECONDS
-        if stated and stated != capacity:
-            cast.note(
-                [subject],
-                "throughputPerReplica says that a job is short, but here it takes 3m, so the policy's figure is wrong. "
-                f"For such jobs it would be {capacity:.2g}.",
-            )
-        workloads.append(subject.workload(*points, on=SignalKind.QUEUE, capacity=capacity, jobs={"gracePeriod": "30s"}))
+        capacity = subject.signal(SignalKind.QUEUE).stated_capacity or 1 / _JOB_SECONDS
+        if subject.has(SignalKind.QUEUE) and 1 / capacity >= _SHORTEST_JOB_SECONDS:
+            jobs = {"gracePeriod": "30s"}
+            workloads.append(subject.workload(*points, on=SignalKind.QUEUE, capacity=capacity, jobs=jobs))
+        else:
+            workloads.append(subject.workload(*points, on=SignalKind.QUEUE))
     cast.note(
-        [subject for subject in cast.subjects if not subject.has(SignalKind.QUEUE)],
-        "there is no queueDepth signal, so the work comes as direct load, and there are no jobs to kill.",
+        [subject for subject, workload in zip(cast.subjects, workloads, strict=True) if "jobs" not in workload],
+        f"there is no queue whose jobs take {_SHORTEST_JOB_SECONDS}s or more (throughputPerReplica), so the work "
+        "comes as an even flow, and no job is killed.",
     )
     return {
         "description": "Long jobs of varied length arrive at random, and twice as many from 90m to 150m. "
