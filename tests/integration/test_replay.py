@@ -40,6 +40,7 @@ READY = "kube_deployment_status_replicas_available"
 HISTORY = [
     ({"__name__": "requests_total"}, requests_total),
     ({"__name__": "depth"}, depth),
+    ({"__name__": "published_total"}, lambda second: 50 * (second - START)),
     ({"__name__": "idle_depth"}, lambda _: 0),
     ({"__name__": "connections"}, lambda _: 500),
     ({"__name__": "by_pod", "pod": "a"}, lambda _: 1),
@@ -137,7 +138,18 @@ def test_a_queue_with_an_arrival_rate_needs_no_replica_counts(url):
     world = replayed(url, worker=[queue(arrivalRateQuery=RATE["requestRate"]["query"])])
 
     assert world.services[0].lead.load.values[0] == pytest.approx(400)
-    assert world.notes == []
+    assert "cannot be checked against the ready replicas" in " ".join(world.notes)
+
+
+def test_a_recorded_backlog_gives_the_throughput_or_contradicts_a_wrong_one(url):
+    arrivals = "sum(rate(published_total[1m]))"
+    unstated, right, wrong = (
+        replayed(url, counted=[queue(arrivalRateQuery=arrivals, throughputPerReplica=each)]) for each in (None, 10, 20)
+    )
+
+    assert unstated.services[0].lead.capacity == pytest.approx(10)
+    assert unstated.contradictions == right.contradictions == []
+    assert "The figure that fits is --capacity-per-replica 10." in wrong.contradictions[0]
 
 
 def test_connections_lose_their_pile_up_only_where_the_replicas_are_known(url):

@@ -23,6 +23,10 @@ _BACKLOG_SECONDS = 10
 """Messages that wait this long show that every consumer is busy. A shorter wait may be prefetching."""
 _CLEAR_STEP = 0.15
 """The least change of the ready count that a rate can be seen to follow."""
+_AGREES = 0.2
+"""The rate for each replica may vary by this share of that step, and still count as the same."""
+_CEILING_SECONDS = 600
+"""If the pods serve more within this time after the step, they were not full, and the match was chance."""
 _LONGEST_MOVE_SECONDS = 600
 """Over a longer time, the load itself may have moved as far as the count did."""
 
@@ -88,7 +92,9 @@ class Record:
                 continue
             ends = figures[:steady] + figures[-steady:]
             # While pods come and go, the rate and the count are scraped at different moments, so they agree less.
-            if min(figures) > 0 and _spread(ends) < change / 5 and _spread(figures) < change * 0.6:
+            followed = min(figures) > 0 and _spread(ends) < change * _AGREES and _spread(figures) < change * 3 * _AGREES
+            later = self._per_replica[settled : settled + _CEILING_SECONDS // self.step]
+            if followed and all((figure or 0) < median(ends) * (1 + change * _AGREES) for figure in later):
                 return Level(before.stop, median(ends))
         return None
 
