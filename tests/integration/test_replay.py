@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from seawall.api.policy import PolicySpec
 from seawall.cli import app
 from seawall.errors import InputError
-from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Server, Servers
 from seawall.simulation.replay import replay
 from tests.rig.process import LOOPBACK, Process, free_port, local_session
 from tests.rig.programs import program
@@ -100,7 +100,7 @@ def queue(query="depth", **fields):
     return {"name": "jobs", "queueDepth": {"query": query, "throughputPerReplica": 10} | fields}
 
 
-def replayed(url, since=HOUR, **signals):
+def replayed(url, since=HOUR, others=(), **signals):
     """The world of one policy for each keyword, which has those signals."""
     policies = {
         ("shop", name): PolicySpec.model_validate(
@@ -108,7 +108,7 @@ def replayed(url, since=HOUR, **signals):
         )
         for name, each in signals.items()
     }
-    return replay(Client(Connection(url)), policies, since=since)
+    return replay(Servers(Connection(url), others), policies, since=since)
 
 
 def test_a_rate_is_replayed_past_the_limit_on_points_with_its_gap(url):
@@ -186,6 +186,19 @@ def test_a_second_signal_that_cannot_be_replayed_follows_the_first(url):
 
     assert list(world.services[0].demands) == ["http", "jobs"]
     assert "'web/jobs' cannot be replayed, so it is made to follow http" in world.notes[0]
+
+
+def test_a_signal_is_replayed_from_its_own_server_if_its_namespace_may_use_it(url):
+    signals, elsewhere = [RATE | {"prometheus": "platform"}], f"{url}/wrong-prefix"
+    platform = Connection(url, name="platform")
+
+    world = replayed(url, others=[Server(platform)], web=signals)
+
+    assert world.services[0].lead.load.values[0] == pytest.approx(400)
+    with pytest.raises(InputError, match="cannot read the history of web"):
+        replayed(url, others=[Server(Connection(elsewhere, name="platform"))], web=signals)
+    with pytest.raises(InputError, match="belongs to other namespaces"):
+        replayed(url, others=[Server(platform, frozenset({"billing"}))], web=signals)
 
 
 def test_a_server_that_refuses_is_an_input_error(url):

@@ -8,7 +8,7 @@ import typer
 from seawall.cli import simulation_options as options
 from seawall.cli.prometheus_options import with_prometheus
 from seawall.errors import InputError
-from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Servers
 
 _SCENARIOS = (
     "A scenario file, or one that is built in: flash-crowd, daily-cycle, queue-burst, slow-dependency, "
@@ -54,7 +54,7 @@ def simulate(
     decimal_mark: options.DecimalMark = None,
     time_zone: options.TimeZone = None,
     total_per: options.TotalPer = None,
-    prometheus: Connection | None = None,
+    servers: Servers | None = None,
 ) -> None:
     """Show what policies would have done, on recorded load or in a scenario.
 
@@ -80,7 +80,7 @@ def simulate(
 
     layout = {"column": column, "date_order": date_order, "decimal_mark": decimal_mark, "time_zone": time_zone}
     layout["total_per"] = total_per
-    source = Source(trace, layout, signal, scenario, prometheus, since, capacity, startup, scrape_interval)
+    source = Source(trace, layout, signal, scenario, servers, since, capacity, startup, scrape_interval)
     if trace is scenario is since is None:
         raise InputError("give the load: --scenario flash-crowd, --trace FILE, or --prometheus-url URL --since 7d")
     check_destinations([timeline, report], inputs=[*paths, trace, scenario, *(compare or ())])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
-from math import ceil, log
+from math import ceil, inf, log
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -25,8 +25,8 @@ _CLEAR_STEP = 0.15
 """The least change of the ready count that a rate can be seen to follow."""
 _AGREES = 0.2
 """The rate for each replica may vary by this share of that step, and still count as the same."""
-_CEILING_SECONDS = 600
-"""If the pods serve more within this time after the step, they were not full, and the match was chance."""
+_OVER_CEILING, _CEILING_SECONDS = 1.1, 600
+"""Pods that serve this many times as much, during the step or this soon after it, were not full."""
 _LONGEST_MOVE_SECONDS = 600
 """Over a longer time, the load itself may have moved as far as the count did."""
 
@@ -93,10 +93,14 @@ class Record:
             ends = figures[:steady] + figures[-steady:]
             # While pods come and go, the rate and the count are scraped at different moments, so they agree less.
             followed = min(figures) > 0 and _spread(ends) < change * _AGREES and _spread(figures) < change * 3 * _AGREES
-            later = self._per_replica[settled : settled + _CEILING_SECONDS // self.step]
-            if followed and all((figure or 0) < median(ends) * (1 + change * _AGREES) for figure in later):
+            around = range(first, min(settled + _CEILING_SECONDS // self.step, len(self.rates)))
+            if followed and not any(self._served_more(median(ends) * _OVER_CEILING, index) for index in around):
                 return Level(before.stop, median(ends))
         return None
+
+    def _served_more(self, per_replica: float, index: int) -> bool:
+        counts = self.ready[max(0, index - self._range_steps - 1) : index + 1]
+        return (self.rates[index] or 0) > per_replica * max(count or inf for count in counts)
 
     def _steady_counts(self) -> Iterator[range]:
         """Stretches with one count, long enough for the rate's range to fill and then show a block."""

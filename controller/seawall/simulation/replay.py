@@ -13,7 +13,7 @@ from seawall.api.signals import Signal
 from seawall.decision.inputs import Key
 from seawall.errors import InputError
 from seawall.prometheus.answers import PrometheusError
-from seawall.prometheus.client import Client
+from seawall.prometheus.servers import NoServerError, Servers
 from seawall.simulation.fitting import Record
 from seawall.simulation.flows import rate_range
 from seawall.simulation.load import Load
@@ -31,7 +31,7 @@ _GIVE_ARRIVALS = (
 
 
 def replay(
-    client: Client,
+    servers: Servers,
     policies: Mapping[Key, PolicySpec],
     *,
     since: float,
@@ -46,16 +46,18 @@ def replay(
     times = range(end - ceil(since / scrape_interval) * scrape_interval, end + 1, scrape_interval)[1:]
     if len(times) < 2:
         raise InputError("must cover at least two scrapes", field="--since")
-    recording = Recording(client, times)
+    warnings: set[str] = set()
     notes: list[str] = []
     left_out: list[str] = []
     workloads: dict[Key, _Workload] = {}
     demands: dict[Key, dict[str, Values]] = {}
     for done, (key, spec) in enumerate(policies.items(), 1):
         try:
-            workloads[key] = _Workload(recording, key, spec, notes)
+            workloads[key] = _Workload(servers, times, key, spec, notes, warnings)
             demands[key] = workloads[key].demands(capacity)
             workloads[key].read_evidence()
+        except NoServerError as error:
+            raise InputError(f"cannot read the history of {key[1]}: {error.cause}") from None
         except NoHistoryError as error:
             left_out.append(f"{key[1]} cannot be replayed: {error}.")
         except PrometheusError as error:
@@ -77,7 +79,7 @@ def replay(
         services.append(
             workloads[key].check(service(key, policies[key], loads, capacity=capacity), kept, contradictions)
         )
-    notes += [f"Prometheus warned, so load may be understated: {warning}" for warning in sorted(recording.warnings)]
+    notes += [f"Prometheus warned, so load may be understated: {warning}" for warning in sorted(warnings)]
     return World(
         services,
         times[kept].start,
@@ -100,14 +102,16 @@ class _Evidence(NamedTuple):
 
 @dataclass
 class _Workload:
-    recording: Recording
+    servers: Servers
+    times: range
     key: Key
     spec: PolicySpec
     notes: list[str]
+    warnings: set[str]
     _evidence: _Evidence | None = None
     _unchecked: str = ""
     """Why there is no evidence, where some would help."""
-    _read_before: dict[str, Values] = field(default_factory=dict)
+    _read_before: dict[tuple[str, str], Values] = field(default_factory=dict)
 
     def demands(self, capacity: float | None) -> dict[str, Values]:
         """By signal, the lead first. `capacity` is the lead's."""
@@ -141,7 +145,7 @@ class _Workload:
 
     def check(self, made: Service, kept: slice, contradictions: list[str]) -> Service:
         """Hold the steps that are kept against the capacity. Gives the service, with a measured one if it had none."""
-        signal, evidence, times = made.lead_signal, self._evidence, self.recording.times[kept]
+        signal, evidence, times = made.lead_signal, self._evidence, self.times[kept]
         if self._unchecked:
             self._note(signal, f"has a capacity that cannot be checked against the ready replicas: {self._unchecked}.")
         if evidence is None:
@@ -156,15 +160,22 @@ class _Workload:
 
     def _utilization(self, signal: Signal) -> Values | None:
         try:
-            return self.recording.read(signal.utilization_query) if signal.utilization_query else None
+            return self._recording(signal).read(signal.utilization_query) if signal.utilization_query else None
         except NoHistoryError as error:
             self._note(signal, f"has a utilizationQuery that cannot be replayed: {error}.")
             return None
 
     def _read(self, signal: Signal, query: str) -> Values:
-        if query not in self._read_before:
-            self._read_before[query] = self.recording.read(query, absent=0.0 if signal.absent_means_zero else None)
-        return self._read_before[query]
+        if (signal.name, query) not in self._read_before:
+            absent = 0.0 if signal.absent_means_zero else None
+            self._read_before[signal.name, query] = self._recording(signal).read(query, absent=absent)
+        return self._read_before[signal.name, query]
+
+    def _recording(self, signal: Signal | None = None) -> Recording:
+        """From the signal's server, or else the namespace's."""
+        return Recording(
+            self.servers.client(self.key[0], signal.prometheus if signal else None), self.times, self.warnings
+        )
 
     def _demand(self, signal: Signal, capacity: float | None) -> Values:
         if query := signal.forecast_query:
@@ -172,7 +183,7 @@ class _Workload:
             if seconds > _HIDES_PEAKS_SECONDS:
                 self._note(signal, f"is a mean over {format_duration(seconds)}, so shorter peaks are not seen.")
             rates = self._read(signal, query)
-            return demand.from_rate(rates, rate_range=seconds, step=self.recording.times.step)
+            return demand.from_rate(rates, rate_range=seconds, step=self.times.step)
         recorded = self._read(signal, signal.source.query)
         if signal.queue_depth:
             return self._arrivals(signal, recorded, capacity or signal.queue_depth.throughput_per_replica)
@@ -186,7 +197,7 @@ class _Workload:
             ready = self._ready()
         except NoHistoryError as error:
             raise NoHistoryError(f"{depends}, and {error}. {_GIVE_ARRIVALS}") from None
-        arrivals, bounds = demand.from_depth(depths, ready, throughput=throughput, step=self.recording.times.step)
+        arrivals, bounds = demand.from_depth(depths, ready, throughput=throughput, step=self.times.step)
         known = _count_known(arrivals)
         if known <= 2 * bounds:
             raise NoHistoryError(
@@ -223,7 +234,10 @@ class _Workload:
         return connections
 
     def _ready(self) -> Values:
-        return self.recording.ready_replicas(self.key[0], self.spec.scale_target_ref)
+        try:
+            return self._recording().ready_replicas(self.key[0], self.spec.scale_target_ref)
+        except NoServerError as error:
+            raise NoHistoryError(error.cause) from None
 
     def _note(self, signal: Signal, text: str) -> None:
         self.notes.append(f"'{self.key[1]}/{signal.name}' {text}")

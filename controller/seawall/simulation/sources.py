@@ -9,6 +9,7 @@ from seawall.errors import InputError
 from seawall.files.sources import STDIN, source_name
 from seawall.files.spelling import did_you_mean
 from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Servers
 from seawall.simulation.engine import Progress
 from seawall.simulation.policies import Policies
 from seawall.simulation.recorded_load import world_from_trace
@@ -31,7 +32,7 @@ class Source:
     trace_options: Mapping[str, str | None] = field(default_factory=dict)
     signal: str | None = None
     scenario: str | None = None
-    prometheus: Connection | None = None
+    prometheus: Servers | Connection | None = None
     since: str | None = None
     capacity: float | None = None
     startup: str | None = None
@@ -44,7 +45,9 @@ class Source:
         if len(chosen) > 1:
             raise InputError(f"{listed(chosen)} each give the load; choose one")
         if self.since is not None and not self.prometheus:
-            raise InputError("needs --prometheus-url, to read the history from", field="--since")
+            raise InputError(
+                "needs --prometheus-url or --prometheus-servers, to read the history from", field="--since"
+            )
         if self.prometheus and not chosen:
             raise InputError("say how much history to replay, as in --since 7d", field="--prometheus-url")
         for name, value in {**self.trace_options, "signal": self.signal}.items():
@@ -91,12 +94,11 @@ class Source:
         return world
 
     def _replay(self, policies: Policies, scrape_interval: int, progress: Progress) -> World:
-        from seawall.prometheus.client import Client
         from seawall.simulation.replay import replay
 
         assert self.prometheus and self.since is not None
         return replay(
-            Client(self.prometheus),
+            self.prometheus if isinstance(self.prometheus, Servers) else Servers(self.prometheus),
             policies.specs,
             since=_duration(self.since, "--since"),
             bulkheads=policies.bulkheads,
