@@ -65,7 +65,7 @@ class Headroom:
 
     def adopt(self, history: History, lead: float) -> None:
         """Learn from a history that was rebuilt from Prometheus, unless more than that has been seen already."""
-        past = history.minutes()
+        past = history.week.items()
         if len(past) <= self._seen:
             return
         self._start_again()

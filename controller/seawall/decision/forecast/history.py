@@ -5,34 +5,35 @@ The unit is the highest value of each minute. Minutes that were not seen, or fel
 
 from array import array
 from collections.abc import Iterable
-from math import ceil, inf
+from itertools import pairwise
+from math import inf
 from statistics import median_low
 from typing import NamedTuple
 
-from seawall.decision.forecast.week import LARGEST, Week
+from seawall.decision.forecast.rises import LEVEL_MINUTES
+from seawall.decision.forecast.spikes import implausible_minutes
+from seawall.decision.forecast.week import DAY, DAYS, LARGEST, Week
 
-SPAN = 7 * 86400 + 3600
+SPAN = 7 * 86400 + 2 * 3600
 """Seconds of the past that are of use."""
 
 _NEVER = -(2**40)
-_DAY = 1440
-_DAYS_KEPT = 7
 _RECENT_MINUTES = 180
 """Bursts are provided for up to the highest load of this many minutes."""
 _SAMPLE_DELAY = 15
 """A sample tells of the seconds before it, so the one taken on the minute belongs to the minute before."""
-_LEVEL_MINUTES = 3
-"""The level is the median of this many minutes: the fewest in which one odd minute has no say."""
 _SLUMP_SHARE = 0.6
 """Load under this share of the usual is a slump. The days of a normal week differ by less."""
 _SLUMP_WITHIN = 15
 """Minutes in which load must fall to be a slump. Users leave more slowly than this."""
 LONGEST_SLUMP = 90
 """Minutes after which a slump is taken for the new level."""
+_YOUNG_MINUTES = 20
+"""Until then, the bends of one step or spike can be half of all bends, and so the median."""
 _CALM_SWING = 1e-3
 """A swing under this share of the load is a rounding error."""
 _BENDS_PER_RANGE = 3
-"""A swing is at most this many times the range of the last minutes, so it ends when load goes quiet."""
+"""A swing is at most this many times the range that it comes from, so it ends when load goes quiet."""
 
 
 class _Pace(NamedTuple):
@@ -52,26 +53,6 @@ class _Pace(NamedTuple):
 
 _QUICK = _Pace(lag=1, kept=60, least=4, weight=1.0, quiet_after=5)
 _SLOW = _Pace(lag=5, kept=120, least=80, weight=0.5, quiet_after=10)
-
-
-class Rhythm(NamedTuple):
-    """A period at which rises may recur."""
-
-    words: str
-    minutes: int
-    looks_back: int
-    """How many periods are looked at."""
-    share: float
-    """A rise must have come in this share of them, and at least twice."""
-    strikes: int
-    """It is no longer followed once it has stayed away this many times running."""
-
-
-RHYTHMS = (
-    Rhythm("at this time of day", _DAY, looks_back=7, share=0.25, strikes=3),
-    Rhythm("at this time of the hour", 60, looks_back=24, share=0.3, strikes=4),
-    Rhythm("at this point of each half hour", 30, looks_back=2, share=1.0, strikes=1),
-)
 
 
 def minute_of(seconds: float) -> int:
@@ -101,7 +82,7 @@ class Minutes:
 class History:
     """About 13 KB, however long it has run."""
 
-    __slots__ = ("_quick_bends", "_slow_bends", "_slump_from", "_slump_until", "_week", "latest", "recent", "slump")
+    __slots__ = ("_quick_bends", "_slow_bends", "_slump_from", "_slump_until", "latest", "recent", "slump", "week")
 
     def __init__(self) -> None:
         self.recent = array("f")
@@ -109,18 +90,35 @@ class History:
         self.latest = _NEVER
         self.slump = 0.0
         """While load is suddenly far under what is usual for the time of day, the level that it should be at."""
-        self._week = Week()
+        self.week = Week()
         self._quick_bends, self._slow_bends = array("f"), array("f")
         self._slump_from, self._slump_until = 0.0, _NEVER
 
     @classmethod
-    def rebuild(cls, samples: Iterable[tuple[float, float]]) -> "History":
-        """From (epoch seconds, value) pairs a minute apart, oldest first."""
+    def rebuild(cls, samples: Iterable[tuple[float, float]], query_range: float = 0.0) -> "History":
+        """From (epoch seconds, value) pairs a minute apart, oldest first, of a query with a range of so many seconds."""
+        values = {minute_of(at - _SAMPLE_DELAY): min(value, LARGEST) for at, value in samples if 0 <= value < inf}
+        for minute in implausible_minutes(values, query_range):
+            del values[minute]
         history = cls()
-        for seconds, value in samples:
-            if 0 <= value < inf:
-                history.learn(minute_of(seconds - _SAMPLE_DELAY), value)
+        if not values:
+            return history
+        old_until = max(values) - _RECENT_MINUTES
+        for hour in range(min(values) // 60, max(values) // 60 + 1):
+            minutes = range(hour * 60, hour * 60 + 60)
+            known = [values[minute] for minute in minutes if minute in values]
+            if len(known) < len(minutes) or minutes.stop > old_until or not history._learn_calm_hour(hour, known):
+                for minute in filter(values.__contains__, minutes):
+                    history.learn(minute, values[minute])
         return history
+
+    def _learn_calm_hour(self, hour: int, values: list[float]) -> bool:
+        """A quick way to learn an old hour, if it cannot have been in a slump. A fleet has millions of minutes."""
+        if self.slump or min(values) < _SLUMP_SHARE * max(*values, *self.recent[-_SLUMP_WITHIN:]):
+            return False
+        self.week.put_hour(hour, values)
+        self.recent, self.latest = array("f", values[-_SLUMP_WITHIN:]), hour * 60 + 59
+        return True
 
     def learn(self, minute: int, value: float) -> None:
         if minute <= self.latest:
@@ -137,14 +135,10 @@ class History:
                 del bends[: -pace.kept]
         self._watch_for_slump(minute, value)
         if not self.slump:
-            self._week.put(minute, value)
-
-    def minutes(self) -> list[tuple[int, float]]:
-        """Each minute that is kept and its value, oldest first."""
-        return self._week.items()
+            self.week.put(minute, value)
 
     def level(self) -> float:
-        return median_low(self.recent[-_LEVEL_MINUTES:])
+        return median_low(self.recent[-LEVEL_MINUTES:])
 
     def swing(self) -> float:
         """The usual bend in the load: a median, so that ramps, steps and lone spikes have none.
@@ -156,23 +150,19 @@ class History:
             if len(bends) >= pace.least:
                 last = self.recent[-pace.quiet_after :]
                 swing = max(swing, pace.weight * min(median_low(bends), _BENDS_PER_RANGE * (max(last) - min(last))))
+        if len(self.recent) < _YOUNG_MINUTES:
+            swing = min(swing, _BENDS_PER_RANGE * self._second_highest_rise())
         return swing if swing > _CALM_SWING * self.recent[-1] else 0.0
 
-    def recurring_rise(self, rhythm: Rhythm, ahead: int, *, over: float) -> float:
-        """The rise that has tended to follow this point of the rhythm within `ahead` minutes; 0 unless above `over`."""
-        rises = []
-        for back in range(1, rhythm.looks_back + 1):
-            then = self.latest - back * rhythm.minutes
-            if values := self._week.get(then + 1 - _LEVEL_MINUTES, _LEVEL_MINUTES + ahead):
-                rises.append(max(values[_LEVEL_MINUTES:]) - median_low(values[:_LEVEL_MINUTES]))
-            if back >= rhythm.strikes and max(rises[: rhythm.strikes], default=0.0) <= over:
-                return 0.0
-        # A day is too long to wait for a second sighting, so the only day on record is believed.
-        sightings = 1 if rhythm.minutes == _DAY and len(rises) == 1 else max(2, ceil(rhythm.share * len(rises)))
-        if len(rises) < sightings:
-            return 0.0
-        rise = min(sorted(rises)[-sightings], max(rises[: rhythm.strikes]))
-        return rise if rise > over else 0.0
+    def _second_highest_rise(self) -> float:
+        """A step has one rise or none, and a spike has one. Only bursts have more."""
+        rises = [0.0, 0.0]
+        for before, after in pairwise(self.recent):
+            if after > before:
+                rises[-1] += after - before
+            else:
+                rises.append(0.0)
+        return sorted(rises)[-2]
 
     def _watch_for_slump(self, minute: int, value: float) -> None:
         """Traffic that vanishes at an odd time has mostly been cut off upstream, and comes back all at once."""
@@ -180,7 +170,7 @@ class History:
         before = self._slump_from if slumping else self.recent[max(0, len(self.recent) - 1 - _SLUMP_WITHIN)]
         if value >= _SLUMP_SHARE * before:
             return
-        days = [day[0] for back in range(1, _DAYS_KEPT + 1) if (day := self._week.get(minute - back * _DAY, 1))]
+        days = [day[0] for back in range(1, DAYS + 1) if (day := self.week.get(minute - back * DAY, 1))]
         expected = min(before, median_low(days)) if days else 0.0
         if value < _SLUMP_SHARE * expected:
             self.slump = expected

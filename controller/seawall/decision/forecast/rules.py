@@ -5,7 +5,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from seawall.api.signals import Signal
-from seawall.decision.forecast.history import LONGEST_SLUMP, RHYTHMS, History, Minutes
+from seawall.decision.forecast.history import LONGEST_SLUMP, History, Minutes
+from seawall.decision.forecast.rises import RHYTHMS, Outlook
 from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase, Span
 from seawall.decision.signals.capacity import Capacity
@@ -99,9 +100,9 @@ class Forecast:
         peak_share, slack_swings = self._caution
         self._slack = min(slack_swings * swing, _MOST_SLACK * peak)
         expected, why = 0.0, None
+        outlook = Outlook(week=history.week, now=history.latest, ahead=minutes, level=level)
         for rhythm in RHYTHMS:
-            rise = history.recurring_rise(rhythm, minutes, over=max(level, expected) / peak_share - level)
-            if rise:
+            if rise := outlook.rise(rhythm, over=max(level, expected) / peak_share - level):
                 expected = peak_share * (level + rise)
                 why = Phrase("load is {}/s, and usually rises by {}/s {}", level, rise, rhythm.words)
         if swing:

@@ -2,15 +2,22 @@
 
 from array import array
 
+DAY = 1440
+"""In minutes."""
+DAYS = 7
 LARGEST = 1e30
 """Higher values are cut to this, which fits in four bytes with room for sums."""
 
-_HOURS = 7 * 24 + 2
-"""A week, the hour that is being filled, and the one before the same time last week."""
+_HOURS = DAYS * 24 + 3
+"""A week, the hour that is being filled, and the 2 before the same time last week."""
 _STEPS = 254
 """What a byte can hold, less the codes for no value and for 0."""
 _ROOM_TO_GROW = 1.2
 """A new scale leaves this much room, so that a rising load does not rescale its hour each minute."""
+
+
+def _scale_for(highest: float) -> float:
+    return max(highest * _ROOM_TO_GROW / _STEPS, 1 / LARGEST)
 
 
 class Week:
@@ -25,18 +32,28 @@ class Week:
 
     def put(self, minute: int, value: float) -> None:
         """Minutes must come in rising order."""
-        hour, codes = minute // 60, self._codes
-        for passed in range(max(self._hour, hour - _HOURS) + 1, hour + 1):
-            self._scales[passed % _HOURS] = 0.0
-            codes[passed % _HOURS * 60 : passed % _HOURS * 60 + 60] = bytes(60)
-        self._hour, slot, value = hour, hour % _HOURS, min(value, LARGEST)
+        codes, slot, value = self._codes, self._move_to(minute // 60), min(value, LARGEST)
         scale = self._scales[slot]
         if value > scale * _STEPS:
-            self._scales[slot] = max(value * _ROOM_TO_GROW / _STEPS, 1 / LARGEST)
+            self._scales[slot] = _scale_for(value)
             shrink, scale = scale / self._scales[slot], self._scales[slot]
             block = slice(slot * 60, slot * 60 + 60)
             codes[block] = bytes(code and 1 + round((code - 1) * shrink) for code in codes[block])
         codes[minute % len(codes)] = 1 + round(value / scale) if value else 1
+
+    def put_hour(self, hour: int, values: list[float]) -> None:
+        """All 60 minutes of an hour that is later than any so far."""
+        slot = self._move_to(hour)
+        self._scales[slot] = scale = _scale_for(max(values))
+        self._codes[slot * 60 : slot * 60 + 60] = [1 + round(value / scale) for value in values]
+
+    def _move_to(self, hour: int) -> int:
+        """Clear what the hours up to this one held a week ago, and give its slot."""
+        for passed in range(max(self._hour, hour - _HOURS) + 1, hour + 1):
+            self._scales[passed % _HOURS] = 0.0
+            self._codes[passed % _HOURS * 60 : passed % _HOURS * 60 + 60] = bytes(60)
+        self._hour = hour
+        return hour % _HOURS
 
     def items(self) -> list[tuple[int, float]]:
         """Each minute that has a value, oldest first."""
@@ -46,6 +63,16 @@ class Week:
             scale, codes = self._scales[slot], self._codes[slot * 60 : slot * 60 + 60]
             items += [(minute, (code - 1) * scale) for minute, code in enumerate(codes, hour * 60) if code]
         return items
+
+    def known(self, first: int, last: int) -> list[float]:
+        """The values from one minute to another, without those that are missing."""
+        values: list[float] = []
+        for hour in range(max(first // 60, self._hour - _HOURS + 1), min(last // 60, self._hour) + 1):
+            slot = hour % _HOURS
+            codes = self._codes[slot * 60 + max(0, first - hour * 60) : slot * 60 + min(60, last + 1 - hour * 60)]
+            scale = self._scales[slot]
+            values += [(code - 1) * scale for code in codes if code]
+        return values
 
     def get(self, start: int, count: int) -> list[float] | None:
         """The values of `count` minutes, or None if one is missing."""

@@ -1,6 +1,7 @@
 import random
 import tracemalloc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from seawall.decision.signals.capacity import Capacity
 from tests.unit.decision.timeline import START, Timeline, breaker, spec
 
 DAY = 1440
+MONDAY = 1_767_571_200  # 2026-01-05T00:00:00Z
 SIGNAL = spec().signals[0]
 
 
@@ -23,7 +25,7 @@ def forecasts(load, minutes, *, lead=90):
     """By minute, the replicas that the forecast has asked for by its middle."""
     forecast, asked = Forecast(SIGNAL, Capacity(SIGNAL)), {}
     for minute in range(minutes):
-        forecast.see(START + minute * 60 + 30, load(minute), lead)
+        forecast.see(MONDAY + minute * 60 + 30, load(minute), lead)
         if choice := forecast.need(0, count=0)[0] or forecast.need(0, count=1000)[0]:
             asked[minute] = choice.replicas
     return asked
@@ -55,8 +57,100 @@ def test_a_rise_that_stays_away_is_no_longer_followed():
 
 
 def test_a_daily_rise_is_added_to_todays_level():
-    asked = forecasts(lambda minute: 100 * (1 + minute // DAY) + 200 * (600 <= minute % DAY < 700), 2 * DAY)
-    assert 38 <= asked[DAY + 598] <= 39
+    asked = forecasts(lambda minute: 100 * (1 + minute // DAY) + 200 * (600 <= minute % DAY < 700), 3 * DAY)
+    assert 47 <= asked[2 * DAY + 598] <= 48
+
+
+def office(opens=lambda day: 540, ramp=1):
+    """100, and 400 for 8 hours from the minute at which each day opens, if it does."""
+
+    def load(minute):
+        day, time = divmod(minute, DAY)
+        since = -1 if opens(day) is None else time - opens(day)
+        return 100 + 300 * min(1, (since + 1) / ramp) if 0 <= since < 480 else 100
+
+    return load
+
+
+def days_foreseen(load, days, **more):
+    """The days on which the forecast asked for a rise before it came."""
+    asked = forecasts(load, days * DAY, **more)
+    return sorted(
+        {
+            minute // DAY
+            for minute, count in asked.items()
+            if count > 20 and load(minute) == load(minute - 90) and load(minute) == 100
+        }
+    )
+
+
+@pytest.mark.parametrize("ramp", [1, 10])
+@pytest.mark.parametrize("early", [2, 15, 60])
+def test_a_rise_that_comes_early_is_not_counted_twice(early, ramp):
+    asked = forecasts(office(lambda day: 540 - early * (day == 3), ramp), 4 * DAY)
+    assert 2 * DAY + 539 in asked
+    most = max(count for minute, count in asked.items() if minute > 3 * DAY)
+    assert most <= (41 if early > ramp or ramp == 1 else 42)
+
+
+def test_an_hourly_rise_that_comes_early_is_not_counted_twice():
+    asked = forecasts(lambda minute: hourly(minute + 3 * (minute > 300)), 360)
+    assert max(asked.values()) <= 30
+
+
+def test_a_one_off_on_the_first_day_is_not_replayed():
+    assert days_foreseen(office(lambda day: None if day else 540), 3) == []
+
+
+def test_weekends_do_not_get_the_weekday_rise():
+    weekdays = office(lambda day: 540 if day % 7 < 5 else None)
+    assert days_foreseen(weekdays, 15) == [2, 3, 4, 7, 8, 9, 10, 11, 14]
+
+
+def test_days_off_in_any_time_zone_are_learnt_from_last_week():
+    sunday_to_thursday = office(lambda day: None if day % 7 in (4, 5) else 540)
+    assert [day for day in days_foreseen(sunday_to_thursday, 14) if day >= 7] == [7, 8, 9, 10, 13]
+
+
+def test_a_rise_on_every_day_is_followed_from_the_first_sunday_on_and_a_new_one_from_its_third_day():
+    assert days_foreseen(office(), 9) == [2, 3, 4, 6, 7, 8]
+    assert days_foreseen(office(lambda day: 540 if day >= 7 else None), 11) == [9, 10]
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 1000])
+@pytest.mark.parametrize("at", range(1, 8))
+def test_one_step_or_spike_in_the_first_minutes_is_not_bursty(at, length):
+    noise = random.Random(at)
+    for before, during in ((400, 40), (100, 900)) if length == 1000 else ((100, 900),):
+        loads = [(during if at <= minute < at + length else before) * noise.uniform(0.99, 1.01) for minute in range(29)]
+        asked = forecasts(loads.__getitem__, len(loads))
+        assert all(count <= loads[minute] / 10 + 2 for minute, count in asked.items())
+
+
+def rebuilt(load, minutes, query_range=60):
+    return History.rebuild([(MONDAY + minute * 60 + 45, load(minute)) for minute in range(minutes)], query_range)
+
+
+def highest(history):
+    return max(value for _, value in history.week.items())
+
+
+def test_a_rebuilt_history_leaves_out_an_implausible_spike_but_not_a_crowd_or_a_job():
+    assert highest(rebuilt(lambda minute: 90_000 if minute in (700, 701, 2000) else 100, 2 * DAY)) < 101
+    assert highest(rebuilt(lambda minute: 90_000 if 700 <= minute < 705 else 100, DAY, query_range=300)) < 101
+    assert highest(rebuilt(lambda minute: 2000 if 700 <= minute < 705 else 100, DAY)) > 1990
+    assert highest(rebuilt(lambda minute: 2000 if minute % DAY == 700 else 100, 2 * DAY)) > 1990
+
+
+def test_a_rebuilt_history_is_what_an_unbroken_run_would_have_learnt():
+    def load(minute):
+        return 0 if 3000 <= minute < 3030 else office()(minute) * random.Random(minute).uniform(0.9, 1.1)
+
+    live, again = History(), rebuilt(load, 3 * DAY)
+    for minute in range(3 * DAY):
+        live.learn(MONDAY // 60 + minute, load(minute))
+    assert (again.recent, again.swing(), again.latest) == (live.recent, live.swing(), live.latest)
+    assert dict(again.week.items()) == pytest.approx(dict(live.week.items()), abs=5)
 
 
 def test_bursty_load_gets_a_steady_floor_that_ends_when_it_goes_quiet():
