@@ -96,7 +96,7 @@ class History:
 
     @classmethod
     def rebuild(cls, samples: Iterable[tuple[float, float]], query_range: float = 0.0) -> "History":
-        """From (epoch seconds, value) pairs a minute apart, oldest first, of a query with a range of so many seconds."""
+        """From (epoch seconds, value) pairs a minute apart, oldest first. `query_range` is in seconds."""
         values = {minute_of(at - _SAMPLE_DELAY): min(value, LARGEST) for at, value in samples if 0 <= value < inf}
         for minute in implausible_minutes(values, query_range):
             del values[minute]
