@@ -95,7 +95,7 @@ class PinStatus(Report):
 
 
 class Change(Report):
-    """A change of the replica count that Seawall made."""
+    """A change of the replica count that Seawall made, or in Observe mode would have made."""
 
     time: Time
     """When."""
@@ -137,7 +137,11 @@ class PolicyStatus(Report):
     recent_changes: list[Change] | None = None
     """The last few changes, newest first."""
     conditions: Conditions | None = None
-    """Ready (configuration only), MetricsAvailable, Limited and BreakerOpen."""
+    """Ready (configuration only), MetricsAvailable, Limited, Saturated and BreakerOpen. Others only while true."""
+    controller: str | None = None
+    """The Lease of the controller that wrote this status, as namespace/name."""
+    last_valid_spec: str | None = None
+    """Only while the spec is invalid: the last valid one, as JSON. Seawall goes on with it, also after a restart."""
     state: str | None = None
     """What a restart must remember. Opaque and versioned."""
 

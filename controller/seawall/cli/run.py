@@ -9,7 +9,7 @@ import typer
 
 from seawall.cli.prometheus_options import with_prometheus
 from seawall.errors import InputError
-from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Servers
 
 
 class LogLevel(StrEnum):
@@ -31,7 +31,7 @@ def _option(name: str, help: str, **more: Any) -> Any:
 
 @with_prometheus
 def run(
-    prometheus: Connection,
+    servers: Servers,
     kubeconfig: Annotated[
         Path | None,
         _option("--kubeconfig", "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config.", metavar="FILE"),
@@ -56,7 +56,8 @@ def run(
     annotate_pods: Annotated[
         bool,
         _option(
-            "--annotate-pods/--no-annotate-pods", "Annotate pods when flags change, so that mounts refresh at once."
+            "--annotate-pods/--no-annotate-pods",
+            "Annotate pods, so that mounted flags refresh at once and idle pods go first.",
         ),
     ] = True,
     leader_elect: Annotated[
@@ -76,9 +77,9 @@ def run(
       seawall crds | kubectl apply --server-side -f -
       seawall run --prometheus-url http://localhost:9090 --dry-run
       seawall run --prometheus-url http://localhost:9090 --namespace shop
+      seawall run --prometheus-url http://localhost:9090 --prometheus-servers servers.yaml
     """
     from seawall.kube.client import Client
-    from seawall.prometheus.client import Client as PrometheusClient
     from seawall.reconcile import logs
     from seawall.reconcile.process import Controller, Options
 
@@ -93,7 +94,8 @@ def run(
         annotate_pods=annotate_pods,
         leader_elect=leader_elect,
     )
-    Controller(Client(kubeconfig, context), PrometheusClient(prometheus), options).run()
+    servers.clients()  # A file with credentials that cannot be used is an error now, and not at the first query.
+    Controller(Client(kubeconfig, context), servers, options).run()
 
 
 def _namespace(option: str, name: str) -> str:

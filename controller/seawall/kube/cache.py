@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -11,7 +11,7 @@ import structlog
 
 from seawall.decision.inputs import Key
 from seawall.kube.client import ApiError, Client, Json, Query
-from seawall.kube.kinds import Kind
+from seawall.kube.kinds import Kind, group_path
 from seawall.resilience.backoff import backoff
 
 Record = TypeVar("Record")
@@ -65,13 +65,16 @@ class _Stream:
 
 
 class Cache(Generic[Record]):
-    """`slim` turns an object and its earlier record into the record to keep, or None to keep nothing."""
+    """`slim` turns an object and its earlier record into the record to keep, or None to keep nothing.
+
+    An `optional` kind need not be installed. Its refusal is then always a 404, and is not logged.
+    """
 
     def __init__(
         self, watching: Watching, kind: Kind, slim: Callable[[Json, Record | None], Record | None],
-        query: Query | None = None,
+        query: Query | None = None, *, optional: bool = False,
     ) -> None:  # fmt: skip
-        self.kind = kind
+        self.kind, self._optional = kind, optional
         self._watching, self._slim, self._query = watching, slim, dict(query or {})
         self._streams = {namespace: _Stream() for namespace in watching.namespaces}
         self._lock = threading.Lock()
@@ -98,6 +101,10 @@ class Cache(Generic[Record]):
     def keys(self) -> list[Key]:
         with self._lock:
             return list(self._records)
+
+    def records_in(self, namespaces: Container[str]) -> dict[Key, Record]:
+        with self._lock:
+            return {key: record for key, record in self._records.items() if key[0] in namespaces}
 
     def changes(self) -> dict[Key, Record | None]:
         """The records that changed since the last call, in order; None for those that went."""
@@ -145,7 +152,7 @@ class Cache(Generic[Record]):
                     version, failures = newer, 0
                 failures = 0 if time.monotonic() - began > 1 else failures + 1
             except ApiError as error:
-                self._note(namespace, error)
+                self._note(namespace, ApiError(404, str(error)) if self._is_absent(error) else error)
                 unconfirmed = error.status in _REFUSALS and not stream.refused
                 failures = 2 if unconfirmed else failures + 1  # However long the outage before it was, ask again soon.
                 if error.status not in (0, 429, 503):  # Such as 410: the version is too old to go on from.
@@ -155,10 +162,20 @@ class Cache(Generic[Record]):
                 self._note(namespace, ApiError(500, "the API server sent something unreadable"))
                 version, failures = "", failures + 1
             if failures:
-                forbidden = stream.error and stream.error.status == 403
-                pause = backoff(failures, longest=_FORBIDDEN_RETRY_SECONDS if forbidden else _LONGEST_BACKOFF_SECONDS)
+                lasting = stream.error and (stream.error.status == 403 or (self._optional and stream.refused))
+                pause = backoff(failures, longest=_FORBIDDEN_RETRY_SECONDS if lasting else _LONGEST_BACKOFF_SECONDS)
                 asked = stream.error.retry_after if stream.error else None
                 self._watching.stop.wait(max(pause, min(asked or 0, 60)))
+
+    def _is_absent(self, error: ApiError) -> bool:
+        """The server checks rights first, so a 403 does not show that it has the kind."""
+        if not self._optional or error.status != 403:
+            return False
+        try:
+            resources = self._watching.client.get(group_path(self.kind.api_version))["resources"]
+        except ApiError:
+            return False
+        return all(resource["name"] != self.kind.plural for resource in resources)
 
     def _note(self, namespace: str, error: ApiError | None) -> None:
         stream = self._streams[namespace]
@@ -166,9 +183,10 @@ class Cache(Generic[Record]):
         if (before and before.status) == (error and error.status):
             return
         stream.erring_since = stream.heard_at
-        if error and error.status != 410:
+        routine = (410, 404) if self._optional else (410,)
+        if error and error.status not in routine:
             log.warning("cannot watch", kind=self.kind.plural, namespace=namespace or "all", error=str(error))
-        elif before and before.status != 410:
+        elif not error and before and before.status not in routine:
             log.info("watching again", kind=self.kind.plural, namespace=namespace or "all")
         self._watching.wake()
 

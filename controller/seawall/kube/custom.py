@@ -120,7 +120,9 @@ class CustomTargets:
             workloads.want(key)
         kind = workloads.cache.kind
         whole = workloads.cache.get(key) if not workloads.cache.refusal(target.namespace) else None
-        record = whole or Scalable(kind, uid="", version="", replicas=0, existing=0, ready=None, selector=None)
+        record = whole or Scalable(
+            kind, uid="", version="", replicas=0, existing=0, ready=None, selector=None, scale_only=True
+        )
         try:
             return _with_scale(record, self._watching.client.get(kind.path(*key, "scale")))
         except ApiError as error:
@@ -160,7 +162,7 @@ class CustomTargets:
 
 
 def not_found(target: Target) -> Unusable:
-    return Unusable("TargetNotFound", f"{target} does not exist in namespace {target.namespace}")
+    return Unusable("TargetNotFound", f"{target} does not exist in namespace {target.namespace}", gone=True)
 
 
 def _with_scale(record: Scalable, scale: Json) -> Scalable:

@@ -24,6 +24,7 @@ def group_path(api_version: str) -> str:
 
 POLICIES = Kind(names.API_VERSION, names.POLICY_PLURAL)
 BULKHEADS = Kind(names.API_VERSION, names.BULKHEAD_PLURAL)
+CLUSTER_BULKHEADS = Kind(names.API_VERSION, names.CLUSTER_BULKHEAD_PLURAL)
 CONFIG_MAPS = Kind("v1", "configmaps")
 EVENTS = Kind("v1", "events")
 NAMESPACES = Kind("v1", "namespaces")

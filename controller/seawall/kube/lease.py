@@ -9,8 +9,9 @@ import secrets
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple, Self
 
 import structlog
 
@@ -34,6 +35,29 @@ def lease_name(namespaces: Sequence[str]) -> str:
     return f"seawall-{hashlib.sha256(shard.encode()).hexdigest()[:10]}" if shard else "seawall"
 
 
+class Shard(NamedTuple):
+    """What a controller and its standbys share."""
+
+    home: str
+    """The namespace of the Lease and of the pause."""
+    namespaces: tuple[str, ...]
+    """Those that it scales in; none means all."""
+
+    @classmethod
+    def of(cls, home: str, namespaces: Iterable[str]) -> Self:
+        return cls(home, tuple(sorted(set(namespaces))))
+
+    @property
+    def lease(self) -> str:
+        return lease_name(self.namespaces)
+
+    def covers(self, namespace: str) -> bool:
+        return not self.namespaces or namespace in self.namespaces
+
+    def __str__(self) -> str:
+        return f"{self.home}/{self.lease}"
+
+
 def default_namespace(client: Client) -> str:
     """Where the Lease and the pause are, if nobody says.
 
@@ -53,10 +77,9 @@ def default_namespace(client: Client) -> str:
 
 
 class Election:
-    def __init__(self, client: Client, namespace: str, shard: Sequence[str], wake: Callable[[], None]) -> None:
-        self._client, self._namespace, self._shard, self._wake = client, namespace, shard, wake
-        self._name = lease_name(shard)
-        self._path = LEASES.path(namespace, self._name)
+    def __init__(self, client: Client, shard: Shard, wake: Callable[[], None]) -> None:
+        self._client, self._shard, self._wake = client, shard, wake
+        self._path = LEASES.path(shard.home, shard.lease)
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self.problem: ApiError | None = None
         self.term: int | None = None
@@ -99,7 +122,7 @@ class Election:
                 self._held = None
                 if error.status != 409:  # Someone else was quicker, which the next read shows.
                     if not self.problem or self.problem.status != error.status:
-                        log.warning("cannot use the Lease", lease=f"{self._namespace}/{self._name}", error=str(error))
+                        log.warning("cannot use the Lease", lease=str(self._shard), error=str(error))
                     self.problem = error
             except Exception:
                 self._held = None
@@ -119,7 +142,7 @@ class Election:
         if "resourceVersion" in claim["metadata"]:
             self._held = self._client.update(self._path, claim, timeout=_CALL_TIMEOUT_SECONDS)
         else:
-            self._held = self._client.create(LEASES.path(self._namespace), claim, timeout=_CALL_TIMEOUT_SECONDS)
+            self._held = self._client.create(LEASES.path(self._shard.home), claim, timeout=_CALL_TIMEOUT_SECONDS)
         self._seen = (self._held["spec"], asked_at)
         self._write_until = asked_at + _WRITE_FOR_SECONDS
         if self.term is None:
@@ -133,7 +156,7 @@ class Election:
             if error.status != 404:
                 raise
         # Whoever held a deleted Lease may still be writing, so the last holder seen keeps its time.
-        return {"metadata": {"name": self._name}, "spec": self._seen[0]}
+        return {"metadata": {"name": self._shard.lease}, "spec": self._seen[0]}
 
     def _is_free(self, lease: Json) -> bool:
         spec = lease.get("spec") or {}
@@ -142,7 +165,7 @@ class Election:
             return True
         if spec != self._seen[0]:
             if holder != self._seen[0].get("holderIdentity"):
-                log.info("standing by", leader=holder, lease=f"{self._namespace}/{self._name}")
+                log.info("standing by", leader=holder, lease=str(self._shard))
             self._seen = (spec, time.monotonic())
         return bool(time.monotonic() - self._seen[1] >= spec.get("leaseDurationSeconds", LEASE_SECONDS))
 
@@ -152,7 +175,7 @@ class Election:
         if not ours:
             transitions = spec.get("leaseTransitions", -1) + 1
             spec |= {"holderIdentity": self.identity, "acquireTime": stamp, "leaseTransitions": transitions}
-        notes = {NAMESPACES_ANNOTATION: ",".join(sorted(self._shard))}
+        notes = {NAMESPACES_ANNOTATION: ",".join(self._shard.namespaces)}
         metadata = lease["metadata"] | {
             "labels": (lease["metadata"].get("labels") or {}) | {names.MANAGED_BY_LABEL: names.FIELD_MANAGER},
             "annotations": (lease["metadata"].get("annotations") or {}) | notes,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from sys import intern
 
 from seawall.decision.inputs import Key
 from seawall.kube.cache import Cache, Watching
@@ -10,14 +11,20 @@ from seawall.kube.client import Json
 from seawall.kube.kinds import PODS
 from seawall.kube.selectors import Selector, SelectorIndex
 
+DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pod:
     owners: tuple[Key, ...]
     """The policies whose target selects it."""
-    deleted_at: float | None
-    unschedulable: str
+    deleted_at: float | None = None
+    unschedulable: str = ""
     """The scheduler's reason, if it cannot place the pod."""
+    ready: bool = False
+    managed_by: str = ""
+    """The kind of object that made it, such as ReplicaSet."""
+    deletion_cost: int | None = None
 
 
 class Pods:
@@ -53,6 +60,11 @@ class Pods:
         """By name. None when they are not known."""
         return None if owner in self._loading or self.cache.refusal(owner[0]) else self._by_owner.get(owner)
 
+    def staying(self, owner: Key) -> dict[str, Pod] | None:
+        """Those that are not terminating."""
+        pods = self.of(owner)
+        return None if pods is None else {name: pod for name, pod in pods.items() if not pod.deleted_at}
+
     def changes(self) -> set[Key]:
         """The policies whose pods changed."""
         if self._by_owner:
@@ -76,13 +88,22 @@ class Pods:
         if not owners or status.get("phase") in ("Succeeded", "Failed"):
             return None
         deleted = metadata.get("deletionTimestamp")
-        unschedulable = (
-            condition.get("message", "no node fits")
-            for condition in status.get("conditions", ())
-            if condition["type"] == "PodScheduled" and condition.get("reason") == "Unschedulable"
-        )
+        conditions = {condition["type"]: condition for condition in status.get("conditions", ())}
+        scheduled = conditions.get("PodScheduled", {})
+        managers = (owner["kind"] for owner in metadata.get("ownerReferences", ()) if owner.get("controller"))
         return Pod(
             owners=owners,
             deleted_at=datetime.fromisoformat(deleted).timestamp() if deleted else None,
-            unschedulable=next(unschedulable, ""),
+            unschedulable=scheduled.get("message", "no node fits")
+            if scheduled.get("reason") == "Unschedulable"
+            else "",
+            ready=conditions.get("Ready", {}).get("status") == "True",
+            managed_by=intern(next(managers, "")),
+            deletion_cost=deletion_cost(body),
         )
+
+
+def deletion_cost(body: Json) -> int | None:
+    """The API server lets only a whole number be set."""
+    text = body["metadata"].get("annotations", {}).get(DELETION_COST)
+    return None if text is None else int(text)

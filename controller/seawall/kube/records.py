@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from sys import intern
 from typing import Generic, TypeVar
 
 from kubernetes.utils import parse_quantity
 from pydantic import BaseModel, ValidationError
 
 from seawall.api import names
-from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.bulkhead import BulkheadSpec, ClusterBulkheadSpec
 from seawall.api.policy import PolicySpec
 from seawall.kube.client import ApiError, Client, Json
-from seawall.kube.kinds import POLICIES
+from seawall.kube.kinds import BULKHEADS, CLUSTER_BULKHEADS, POLICIES, Kind
 from seawall.kube.selectors import Selector
 
 Spec = TypeVar("Spec", bound=BaseModel)
@@ -26,18 +28,27 @@ class Invalid:
     message: str
     spec: Json
 
+    @property
+    def observes(self) -> bool:
+        return self.spec.get("mode") == "Observe"
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Resource(Generic[Spec]):
-    """A ScalingPolicy or a Bulkhead."""
+    """A ScalingPolicy, a Bulkhead or a ClusterBulkhead."""
 
+    kind: Kind
     uid: str
     generation: int
     created: str
-    spec: Spec | Invalid
+    spec: Spec | None
+    """The spec in force. After an invalid edit that is the last valid one, or None if none is known."""
+    invalid: Invalid | None
     pin: str | None
     status: str
     """As JSON text, which takes a fifth of the memory and is seldom read."""
+    controller: str
+    """The Lease of the controller that wrote the status."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +78,11 @@ class ConfigMap:
 
 
 def slim_policy(body: Json, before: Resource[PolicySpec] | None) -> Resource[PolicySpec] | None:
-    return _slim_resource(PolicySpec, body, before)
+    policy = _slim_resource(POLICIES, PolicySpec, body, before)
+    if policy and policy.spec and policy.invalid and policy.invalid.observes and policy.spec.mode != "Observe":
+        # Whatever else is wrong with an edit, it can tell Seawall to stop.
+        return replace(policy, spec=policy.spec.model_copy(update={"mode": "Observe"}))
+    return policy
 
 
 def is_unedited(client: Client, key: tuple[str, str], cached: Resource[PolicySpec]) -> bool:
@@ -82,22 +97,41 @@ def is_unedited(client: Client, key: tuple[str, str], cached: Resource[PolicySpe
 
 
 def slim_bulkhead(body: Json, before: Resource[BulkheadSpec] | None) -> Resource[BulkheadSpec] | None:
-    return _slim_resource(BulkheadSpec, body, before)
+    if body["metadata"].get("namespace"):
+        return _slim_resource(BULKHEADS, BulkheadSpec, body, before)
+    return _slim_resource(CLUSTER_BULKHEADS, ClusterBulkheadSpec, body, before)
 
 
-def _slim_resource(model: type[Spec], body: Json, before: Resource[Spec] | None) -> Resource[Spec] | None:
-    metadata = body["metadata"]
+def _slim_resource(kind: Kind, model: type[Spec], body: Json, before: Resource[Spec] | None) -> Resource[Spec] | None:
+    metadata, status = body["metadata"], body.get("status") or {}
     if "deletionTimestamp" in metadata:
         return None  # Only someone else's finalizer keeps it.
-    unedited = before and (before.uid, before.generation) == (metadata["uid"], metadata["generation"])
+    if before and before.uid != metadata["uid"]:
+        before = None
+    if before and before.generation == metadata["generation"]:
+        spec, invalid = before.spec, before.invalid
+    elif isinstance(parsed := _parse(model, body.get("spec") or {}), Invalid):
+        spec, invalid = before.spec if before else None, parsed
+    else:
+        spec, invalid = parsed, None
     return Resource(
+        kind=kind,
         uid=metadata["uid"],
         generation=metadata["generation"],
         created=metadata["creationTimestamp"],
-        spec=before.spec if before and unedited else _parse(model, body.get("spec") or {}),
+        spec=spec or _last_valid(model, status),
+        invalid=invalid,
         pin=metadata.get("annotations", {}).get(names.PIN_ANNOTATION),
-        status=json.dumps(body.get("status") or {}, separators=(",", ":")),
+        status=json.dumps(status, separators=(",", ":")),
+        controller=intern(status.get("controller", "")),
     )
+
+
+def _last_valid(model: type[Spec], status: Json) -> Spec | None:
+    with suppress(KeyError, ValueError):
+        spec = _parse(model, json.loads(status["lastValidSpec"]))
+        return None if isinstance(spec, Invalid) else spec
+    return None
 
 
 def _parse(model: type[Spec], spec: Json) -> Spec | Invalid:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from sys import intern
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from seawall.api.names import FIELD_MANAGER
+from seawall.api.policy import ScaleTargetRef
 from seawall.kube.client import ApiError, Client, Json
 from seawall.kube.kinds import Kind
 from seawall.kube.selectors import Selector
@@ -21,6 +22,10 @@ class Target(NamedTuple):
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
 
+    @classmethod
+    def of(cls, namespace: str, reference: ScaleTargetRef) -> Self:
+        return cls(namespace, reference.api_version, reference.kind, reference.name)
+
 
 @dataclass(frozen=True, slots=True)
 class Unusable:
@@ -28,6 +33,8 @@ class Unusable:
 
     reason: str
     message: str
+    gone: bool = False
+    """It is known not to exist."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +58,12 @@ class Scalable:
     """Why pods cannot be created, where the workload says."""
     unset: bool = False
     """A custom resource with no count in its spec."""
+    scale_only: bool = False
+    """Only its /scale could be read, which does not say how many pods are ready."""
+
+    @property
+    def built_in(self) -> bool:
+        return self.kind.api_version == "apps/v1"
 
 
 def slim_workload(kind: Kind, body: Json) -> Scalable:

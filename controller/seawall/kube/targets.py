@@ -1,5 +1,6 @@
 """Every policy's target, of whatever kind, with Seawall's own writes counted before the watch confirms them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -20,14 +21,19 @@ class Targets:
         self._built_in = {(_APPS, kind): Workloads(watching, Kind(_APPS, plural)) for kind, plural in _BUILT_IN.items()}
         self._custom = CustomTargets(watching)
         self._written: dict[Target, Scalable] = {}
+        self._wanted: Counter[Target] = Counter()
 
     def want(self, target: Target) -> None:
-        if workloads := self._workloads(target):
-            workloads.want((target.namespace, target.name))
-        else:
-            self._custom.want(target)
+        """Follow it until `drop` has been called as often."""
+        self._wanted[target] += 1
+        if self._wanted[target] == 1:
+            self._read(target)
 
     def drop(self, target: Target) -> None:
+        self._wanted[target] -= 1
+        if self._wanted[target]:
+            return
+        del self._wanted[target]
         self._written.pop(target, None)
         if workloads := self._workloads(target):
             workloads.drop((target.namespace, target.name))
@@ -48,13 +54,13 @@ class Targets:
         return workloads.cache.current(target.namespace) if workloads else self._custom.current(target)
 
     def wrote(self, target: Target, written: Scalable) -> None:
-        if self._stored(target):
+        if target in self._wanted:
             self._written[target] = written
 
     def doubt(self, target: Target) -> None:
         """Writes keep finding it changed, so its watch may be dead. Read it again."""
-        if self._stored(target):
-            self.want(target)
+        if target in self._wanted:
+            self._read(target)
 
     def changes(self) -> set[Target]:
         return self._custom.changes() | {
@@ -65,6 +71,12 @@ class Targets:
 
     def caches(self) -> Iterator[Cache[Scalable]]:
         return (workloads.cache for workloads in self._built_in.values())
+
+    def _read(self, target: Target) -> None:
+        if workloads := self._workloads(target):
+            workloads.want((target.namespace, target.name))
+        else:
+            self._custom.want(target)
 
     def _workloads(self, target: Target) -> Workloads | None:
         return self._built_in.get((target.api_version, target.kind))

@@ -19,6 +19,11 @@ class Overwrites(NamedTuple):
     forgotten_at: float
 
 
+class Refusal(NamedTuple):
+    message: str
+    forgotten_at: float
+
+
 class LastChange(NamedTuple):
     """The latest change of the count that Seawall made, or would have made if it had the workload."""
 
@@ -37,7 +42,9 @@ class PolicyRecord:
     """When this leader first saw the current spec."""
     generation: int = 0
     spec: PolicySpec | None = None
-    """None while it is invalid."""
+    """The spec in force. None if it is invalid and no earlier one is known."""
+    invalid: Problem | None = None
+    """What is wrong with the spec as it is written."""
     problem: Problem | None = None
     """Why nothing can be decided."""
 
@@ -48,6 +55,11 @@ class PolicyRecord:
     obstacle: Problem | None = None
     pin_problem: Problem | None = None
     overwrites: Overwrites | None = None
+    counts_ready: bool = False
+    """The workload has been seen to say how many of its pods are ready."""
+    choice_problem: Problem | None = None
+    """Why Seawall cannot choose the pods that a scale-in removes, though the policy has a busyPodsQuery."""
+    marking_refused: Refusal | None = None
 
     decision: Decision | None = None
     state: str | None = None
@@ -56,6 +68,7 @@ class PolicyRecord:
     asked: int | None = None
     """The count in the last write, whatever became of it."""
     writing: bool = False
+    wrote_at: float = 0.0
     write_failures: int = 0
     write_after: float = 0.0
     write_problem: Problem | None = None
@@ -72,11 +85,7 @@ class PolicyRecord:
 
     @property
     def breakers_unread(self) -> bool:
-        return (
-            any(breaker.problem.endswith(NOT_READ.problem) for breaker in self.observation.breakers)
-            if self.observation
-            else False
-        )
+        return self.observation is not None and any(breaker.unread for breaker in self.observation.breakers)
 
     @property
     def unread(self) -> bool:

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import structlog
-from prometheus_client import REGISTRY, disable_created_metrics, generate_latest
+from prometheus_client import REGISTRY, disable_created_metrics
 
 from seawall import __version__
 from seawall.kube import lease
 from seawall.kube.cache import Watching
 from seawall.kube.client import ApiError, Client
-from seawall.prometheus import client as prometheus
+from seawall.kube.peers import Peers
+from seawall.prometheus.servers import Servers
 from seawall.reconcile import server
 from seawall.reconcile.clock import Clock
+from seawall.reconcile.faults import contained
 from seawall.reconcile.instruments import PASS_DURATION
 from seawall.reconcile.metrics import Snapshot, StateCollector
 from seawall.reconcile.observe.cluster import Cluster, Wait
@@ -26,6 +28,7 @@ from seawall.reconcile.reconciler import Reconciler, Surroundings
 log = structlog.get_logger()
 
 _PASS_GAP_SECONDS = 0.04  # Changes that come close together share a pass.
+_AFTER_FAULT_SECONDS = 1.0
 _STUCK_SECONDS = 60.0
 _WIND_DOWN_SECONDS = 0.7
 
@@ -41,11 +44,12 @@ class Options:
 
 
 class Controller:
-    def __init__(self, client: Client, metrics_source: prometheus.Client, options: Options) -> None:
-        self._client, self._prometheus, self._options = client, metrics_source, options
+    def __init__(self, client: Client, servers: Servers, options: Options) -> None:
+        self._client, self._servers, self._options = client, servers, options
         self._clock, self._woken, self._stop = Clock(), threading.Event(), threading.Event()
         self._cluster: Cluster | None = None
         self._election: lease.Election | None = None
+        self._peers: Peers | None = None
         self._reconciler: Reconciler | None = None
         self._term_number: int | None = None
         self._waiting_for: str | None = "the API server"
@@ -58,8 +62,9 @@ class Controller:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._ask_to_stop)
         disable_created_metrics()  # type: ignore[no-untyped-call]
-        REGISTRY.register(StateCollector(self._client, lease.lease_name(options.namespaces), self._snapshot))
-        server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=generate_latest)
+        collector = StateCollector(self._client, lease.lease_name(options.namespaces), self._snapshot)
+        REGISTRY.register(collector)
+        server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=collector.exposition)
         # A large fleet is many long-lived objects and next to no cycles, so frequent collections only cost time.
         gc.freeze()
         gc.set_threshold(20_000)
@@ -67,7 +72,7 @@ class Controller:
             if home := options.lease_namespace or self._find_home():
                 self._start(home)
             while self._cluster and not self._stopping:
-                self._sleep_until(self._pass(self._cluster))
+                self._sleep_until(self._guarded_pass(self._cluster))
             self._wind_down()
         finally:
             self._stop.set()
@@ -93,7 +98,8 @@ class Controller:
 
     def _start(self, home: str) -> None:
         options = self._options
-        namespaces = sorted(set(options.namespaces))
+        shard = lease.Shard.of(home, options.namespaces)
+        namespaces = list(shard.namespaces)
         log.info(
             "starting",
             version=__version__,
@@ -102,15 +108,28 @@ class Controller:
             listen=options.listen,
             dry_run=options.dry_run,
         )
-        self._cluster = Cluster(Watching(self._client, namespaces or [""], self._woken.set, self._stop), home)
+        self._cluster = Cluster(Watching(self._client, namespaces or [""], self._woken.set, self._stop), shard)
         self._cluster.start()
         if options.leader_elect and not options.dry_run:
-            self._election = lease.Election(self._client, home, namespaces, self._woken.set)
+            self._election = lease.Election(self._client, shard, self._woken.set)
+            self._peers = Peers(self._client, shard, self._woken.set, self._stop)
+            self._peers.start()
+
+    def _guarded_pass(self, cluster: Cluster) -> float:
+        with contained("a pass"):
+            return self._pass(cluster)
+        # A pass that was cut short may have lost changes, so the next one starts again from the cluster's objects.
+        self._end_term()
+        time.sleep(_AFTER_FAULT_SECONDS)
+        return self._clock.now()
 
     def _pass(self, cluster: Cluster) -> float:
         began = self._alive_at = self._clock.now()
         self._woken.clear()
-        changes = cluster.refresh()
+        peers = self._peers.alive if self._peers else frozenset()
+        if peers is None:
+            return began + 1  # Another controller may have some of the namespaces.
+        changes = cluster.refresh(peers)
         if not cluster.synced:
             self._note_wait(cluster.waiting_for())
             return began + 1
@@ -141,7 +160,7 @@ class Controller:
         around = Surroundings(
             cluster=cluster,
             client=self._client,
-            prometheus=self._prometheus,
+            servers=self._servers,
             clock=self._clock,
             wake=self._woken.set,
             dry_run=options.dry_run,

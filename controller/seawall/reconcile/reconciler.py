@@ -8,26 +8,29 @@ from dataclasses import dataclass, replace
 
 import structlog
 
+from seawall.api.status import PolicyStatus
 from seawall.decision.fleet import Fleet
 from seawall.decision.inputs import Key, Observation
 from seawall.decision.outcome import Decision
 from seawall.kube.client import Client
-from seawall.kube.records import Invalid
 from seawall.kube.scale import Scalable, Unusable
-from seawall.prometheus import client as prometheus
 from seawall.prometheus.backfill import HistoryFetcher
 from seawall.prometheus.polling.poller import Poller
+from seawall.prometheus.servers import Servers
+from seawall.reconcile.apply.deletion_costs import DeletionCosts
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.apply.interlocks import Interlocks
 from seawall.reconcile.apply.pod_annotations import PodAnnotations
 from seawall.reconcile.apply.replicas import ReplicaWriter
 from seawall.reconcile.clock import Clock
+from seawall.reconcile.faults import contained
 from seawall.reconcile.observe.cluster import Changes, Cluster
 from seawall.reconcile.observe.observer import Observer
 from seawall.reconcile.observe.sleepers import Sleepers
 from seawall.reconcile.policy_record import PolicyRecord
-from seawall.reconcile.problem import INVALID_SPEC, Problem
+from seawall.reconcile.problem import Problem
 from seawall.reconcile.report.bulkheads import Bulkheads
+from seawall.reconcile.report.conditions import invalid_spec
 from seawall.reconcile.report.events import Events
 from seawall.reconcile.report.policy_reports import PolicyReports
 from seawall.reconcile.writer import Writer
@@ -43,7 +46,7 @@ class Surroundings:
 
     cluster: Cluster
     client: Client
-    prometheus: prometheus.Client
+    servers: Servers
     clock: Clock
     wake: Callable[[], None]
     dry_run: bool
@@ -59,20 +62,22 @@ class Reconciler:
         """Policies whose surroundings are to be looked at again."""
         self._granted: set[Key] = set()
         """Members of a Bulkhead for which the last pass began a write."""
-        self._departed: set[Key] = set()
+        self._departed: dict[Key, int] = {}
+        """Deleted policies whose pods are still followed, with how many of them use a Bulkhead's room."""
         self._sleepers = Sleepers()
         self._next_tick = 0.0
 
         self._fleet = Fleet(observe_only=around.dry_run)
-        self._poller = Poller(around.prometheus, clock.now, around.wake)
-        self._history = HistoryFetcher(around.prometheus, clock.now, around.wake)
+        self._poller = Poller(around.servers, clock.now, around.wake)
+        self._history = HistoryFetcher(around.servers.clients()[0], clock.now, around.wake)
         self.writer = Writer(around.client, may_write, around.wake)
         reporter = None if around.dry_run else self.writer
         self._events = Events(reporter, clock)
         pod_annotations = PodAnnotations(cluster.pods, self.writer, enabled=around.annotate_pods)
         self._flags = Flags(cluster, self.writer, pod_annotations, self._changed.add)
+        self._deletion_costs = DeletionCosts(cluster.pods, self.writer, self._changed.add)
         self.bulkheads = Bulkheads(cluster, self._fleet, self._events, reporter, clock)
-        self._observer = Observer(cluster, self._poller, self.bulkheads.has)
+        self._observer = Observer(cluster, self._poller, self.bulkheads.has, annotate_pods=around.annotate_pods)
         self._reports = PolicyReports(
             policies=self.policies,
             cluster=cluster,
@@ -119,7 +124,6 @@ class Reconciler:
         if tick:
             for key, fault in self._fleet.faults.items():
                 self._reports.fault(key, fault)
-            self._let_go_of_pods()
             self._reports.refresh(now)
             self.bulkheads.refresh(now)
         self._flush(now)
@@ -162,8 +166,12 @@ class Reconciler:
             self._statuses.echoed(key)
         for key in changes.config_maps:
             self._flags.check(key)
+        for key in self._departed.keys() | self._cluster.departed.keys():
+            with contained("following a deleted policy's pods", key):
+                self._follow_departed(key)
         for key, signal, history in self._history.drain():
-            self._fleet.adopt_history(key, signal, history)
+            with contained("taking in a signal's history", key):
+                self._fleet.adopt_history(key, signal, history)
 
     def _take_in_policy(self, now: float, key: Key) -> None:
         resource, policy = self._cluster.policies.get(key), self.policies.get(key)
@@ -171,9 +179,13 @@ class Reconciler:
             self._replicas.withdraw(policy)
             self._sleepers.leave(now, policy)
             self._stop_deciding(policy)
-            self._reserve_for_departed(key)
+            if self._cluster.sees(key[0]):
+                self._flags.release(key)
+            else:
+                self._flags.leave(key)
             self._statuses.forget(key)
-            self._departed.add(key)
+            self._fleet.reserve(key, None)
+            self._departed[key] = 0
             del self.policies[key]
         if not resource:
             return
@@ -181,15 +193,20 @@ class Reconciler:
         policy = self.policies.setdefault(
             key, PolicyRecord(key=key, uid=resource.uid, target=self._cluster.target(key), since=now)
         )
-        self._departed.discard(key)
+        self._departed.pop(key, None)
         policy.generation, policy.since, policy.write_problem = resource.generation, now, None
-        if isinstance(resource.spec, Invalid):
-            self._stop_deciding(policy)
-            policy.problem = Problem(INVALID_SPEC, resource.spec.message)
+        policy.invalid = invalid_spec(resource)
+        if not resource.spec:
+            # The flags stay as they are, since nothing can say whether an incident is over.
+            policy.problem = policy.invalid
+            if resource.invalid and resource.invalid.observes:
+                self._flags.release(key)
             return
         policy.spec, policy.observation, policy.decision = resource.spec, None, None
         self._fleet.reserve(key, None)
-        saved = None if retargeted else self._statuses.stored(key).state
+        stored = PolicyStatus() if retargeted else self._statuses.stored(key)
+        saved = stored.state
+        policy.counts_ready = policy.counts_ready or stored.ready_replicas is not None
         self._fleet.set_policy(key, policy.spec, saved or self._sleepers.take(now, policy.target))
         self._poller.register(key, policy.spec)
         self._history.register(key, policy.spec)
@@ -200,7 +217,6 @@ class Reconciler:
             self._poller.unregister(policy.key)
             self._history.unregister(policy.key)
         policy.spec = policy.observation = policy.decision = None
-        self._flags.release(policy.key)
         self.bulkheads.member_changed(policy.key)
 
     def _observe(self, now: float) -> dict[Key, Observation]:
@@ -258,19 +274,26 @@ class Reconciler:
         policy.decision, policy.problem, policy.state = decision, None, self._fleet.saved_state(key)
         if decision.replicas == decision.current:
             policy.write_problem, policy.write_failures = None, 0
-        elif decision.acts:
-            if self._interlocks.allow(now, policy, decision):
-                self._replicas.write(policy, self._cluster.policies[key], policy.workload, decision)
-                if self.bulkheads.has(key):
-                    self._granted.add(key)
-        elif self._dry_run or not policy.active:
+        elif not decision.acts and (self._dry_run or not policy.active):
             self._reports.would_scale(policy, decision)
-        else:
+        elif not decision.acts:
             self._reports.stood_aside(policy, decision)
+        if decision.acts and not policy.writing:
+            self._scale(now, policy, policy.workload, decision)
         if decision.flags or not before:
             self._flags.follow(policy, decision.flags)
         self.bulkheads.member_changed(key)
         self._reports.decided(policy, decision, before)
+
+    def _scale(self, now: float, policy: PolicyRecord, workload: Scalable, decision: Decision) -> None:
+        changes = decision.replicas != decision.current
+        if changes and not self._interlocks.allow(now, policy, decision):
+            return
+        pods_prepared = self._deletion_costs.prepare(now, policy, decision)
+        if changes and (pods_prepared or decision.replicas > decision.current):
+            self._replicas.write(policy, self._cluster.policies[policy.key], workload, decision)
+            if self.bulkheads.has(policy.key):
+                self._granted.add(policy.key)
 
     def _give_up(self, now: float, key: Key, error: Exception) -> None:
         """A bug that one policy meets must not stop the others."""
@@ -280,16 +303,15 @@ class Reconciler:
             policy.observation = None
             self._observer.alarm(key, now + _AFTER_FAULT_SECONDS)
 
-    def _let_go_of_pods(self) -> None:
+    def _follow_departed(self, key: Key) -> None:
         """A deleted policy's pods are followed while they use a Bulkhead, or have yet to be told of normal flags."""
-        for key in list(self._departed):
-            if not self._reserve_for_departed(key) and (self._dry_run or not self._flags.in_use(key)):
-                self._departed.remove(key)
-                self._flags.forget(key)
-                self._cluster.pods.follow(key, None)
-
-    def _reserve_for_departed(self, key: Key) -> bool:
-        pods = len(self._cluster.pods.of(key) or ()) if self.bulkheads.has(key) else 0
-        self._fleet.reserve(key, pods or None)
-        self.bulkheads.member_changed(key)
-        return pods > 0
+        cluster = self._cluster
+        replicas = self._observer.departed_replicas(key, self._fleet.memberships) if key in cluster.departed else 0
+        if replicas != self._departed.get(key):
+            self._departed[key] = replicas
+            self._fleet.reserve(key, replicas or None)
+            self.bulkheads.member_changed(key)
+        if key not in cluster.departed and (self._dry_run or not self._flags.in_use(key)):
+            del self._departed[key]
+            self._flags.forget(key)
+            cluster.pods.follow(key, None)

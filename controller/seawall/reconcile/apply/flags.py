@@ -15,6 +15,7 @@ from seawall.kube.kinds import CONFIG_MAPS
 from seawall.kube.records import ConfigMap, slim_config_map
 from seawall.reconcile.apply import flag_data
 from seawall.reconcile.apply.pod_annotations import PodAnnotations
+from seawall.reconcile.faults import contained
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.problem import Problem
@@ -70,6 +71,11 @@ class Flags:
             if self._wanted.pop(key, None) or self._stored(key):
                 self._due[key] = 0.0
 
+    def leave(self, key: Key) -> None:
+        """Another controller has the policy now, so the ConfigMap stays as it is."""
+        for known in (self._wanted, self._due, self._problems):
+            known.pop(key, None)
+
     def forget(self, key: Key) -> None:
         """The policy is gone. Its ConfigMap, if it has one, is remembered as reset for as long as that exists."""
         if not self._stored(key):
@@ -107,7 +113,8 @@ class Flags:
                 self._failed(now, key, refusal)
             elif self._cache.current(key[0]):
                 del self._due[key]
-                self._sync(now, key)
+                with contained("publishing flags", key):
+                    self._sync(now, key)
         self._pod_annotations.flush(now)
 
     def _stored(self, key: Key) -> ConfigMap | None:

@@ -20,13 +20,13 @@ class Interlocks:
     stored_state: Callable[[Key], str | None]
 
     def allow(self, now: float, policy: PolicyRecord, decision: Decision) -> bool:
-        if policy.writing or now < policy.write_after:
+        if now < policy.write_after:
             return False
         if decision.replicas > decision.current:
             return all(self._counted(now, fellow) for fellow in self.memberships.fellows(policy.key))
         # Without the stored state, a successor would take a workload at 0 for one that someone parked.
         remembered = decision.replicas > 0 or self.stored_state(policy.key) == policy.state
-        return remembered and self.cluster.current(policy.key)
+        return remembered and self.cluster.current(policy.key) and not self.cluster.pods.loading(policy.key)
 
     def _counted(self, now: float, member: Key) -> bool:
         """Whether a Bulkhead knows how much of its room this member uses, or has waited long enough to learn it."""

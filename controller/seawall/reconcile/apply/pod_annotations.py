@@ -54,9 +54,8 @@ class PodAnnotations:
             if now < round_.due or (self._pods.loading(key) and now < round_.due + _WAIT_FOR_PODS_SECONDS):
                 continue
             del self._rounds[key]
-            for name, pod in (self._pods.of(key) or {}).items():
-                if not pod.deleted_at:
-                    self._submit(now, (key[0], name), round_.version)
+            for name in self._pods.staying(key) or ():
+                self._submit(now, (key[0], name), round_.version)
 
     def _submit(self, now: float, pod: Key, version: str) -> None:
         send, done = partial(_annotate, pod, version), partial(self._sent, now, pod, version)

@@ -75,7 +75,7 @@ class ReplicaWriter:
     def _succeeded(self, policy: PolicyRecord, seen: Scalable, decision: Decision, version: str) -> None:
         policy.workload = replace(seen, version=version, replicas=decision.replicas)
         self.targets.wrote(policy.target, policy.workload)
-        policy.write_failures, policy.write_problem = 0, None
+        policy.write_failures, policy.write_problem, policy.wrote_at = 0, None, self.clock.now()
         self.on_scaled(policy, decision)
 
     def _failed(self, policy: PolicyRecord, decision: Decision, error: CallError | None) -> None:

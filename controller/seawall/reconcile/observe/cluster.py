@@ -1,25 +1,25 @@
 """The cluster as the caches show it, indexed by policy. A standby keeps it up to date too, to take over at once."""
 
-import itertools
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from seawall.api import names
-from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.bulkhead import CLUSTER_SCOPE, BulkheadSpec
 from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Key
 from seawall.kube import kinds, records
 from seawall.kube.cache import Cache, Watching
+from seawall.kube.lease import Shard
 from seawall.kube.pods import Pods
-from seawall.kube.records import Invalid, Quota, Resource
+from seawall.kube.records import Quota, Resource
 from seawall.kube.scale import Scalable, Target
 from seawall.kube.selectors import SelectorIndex
 from seawall.kube.targets import Targets
-
-_Identity = tuple[str, str, str, str]
-"""A workload's namespace, group, kind and name: the same whichever API version reaches it."""
+from seawall.reconcile.faults import contained
+from seawall.reconcile.observe.departed import DepartedMembers
+from seawall.reconcile.observe.overlap import Overlap
+from seawall.reconcile.observe.rivals import Rivals
 
 
 class Wait(NamedTuple):
@@ -28,15 +28,6 @@ class Wait(NamedTuple):
     what: str
     routine: bool = False
     """It ends by itself in a moment, so it is no news."""
-
-
-class _Seniority(NamedTuple):
-    """Of the Active policies for one target, the lowest has it."""
-
-    created: str
-    stood_down: bool
-    """Creation times are in whole seconds. Within one, the policy that already had the target keeps it."""
-    arrival: int
 
 
 @dataclass
@@ -53,15 +44,21 @@ class Changes:
 
 
 class Cluster:
-    def __init__(self, watching: Watching, lease_namespace: str) -> None:
-        self._namespaces, self._pause_key = watching.namespaces, (lease_namespace, names.PAUSE_CONFIG_MAP)
+    """The policies and Bulkheads of a namespace that is left to another controller are not in it."""
+
+    def __init__(self, watching: Watching, shard: Shard) -> None:
+        self.shard = shard
+        self._namespaces, self._pause_key = watching.namespaces, (shard.home, names.PAUSE_CONFIG_MAP)
         self._policies = Cache(watching, kinds.POLICIES, records.slim_policy)
         self._bulkheads = Cache(watching, kinds.BULKHEADS, records.slim_bulkhead)
+        self._cluster_bulkheads = Cache(
+            replace(watching, namespaces=[CLUSTER_SCOPE]), kinds.CLUSTER_BULKHEADS, records.slim_bulkhead, optional=True
+        )
         self._autoscalers = Cache(watching, kinds.HPAS, records.slim_autoscaler)
         self._budgets = Cache(watching, kinds.BUDGETS, records.slim_budget)
         self._quotas = Cache(watching, kinds.QUOTAS, records.slim_quota)
         self._pause = Cache(
-            replace(watching, namespaces=[lease_namespace]),
+            replace(watching, namespaces=[shard.home]),
             kinds.CONFIG_MAPS,
             records.slim_config_map,
             {"fieldSelector": f"metadata.name={names.PAUSE_CONFIG_MAP}"},
@@ -72,41 +69,42 @@ class Cluster:
 
         self.policies: dict[Key, Resource[PolicySpec]] = {}
         self.bulkheads: dict[Key, Resource[BulkheadSpec]] = {}
+        """ClusterBulkheads too."""
+        self.departed = DepartedMembers(self.targets, self.lacks_policy)
         self.paused: str | None = None
         self.synced = False
         """The policies have been read, and everything that guards a write has been read or refused."""
         self._target_of: dict[Key, Target] = {}
-        self._claims: dict[_Identity, dict[Key, _Seniority]] = {}
-        self._arrivals = itertools.count()
-        self._autoscaled: dict[_Identity, dict[Key, str]] = {}
-        self._autoscaler_targets: dict[Key, _Identity] = {}
+        self._rivals, self._overlap = Rivals(self.policies), Overlap(shard)
+        self._listed: set[str] = set()
+        """The watched namespaces whose policies have been read."""
         self._budget_index: SelectorIndex[Key] = SelectorIndex()
         self._quotas_in: dict[str, dict[str, Quota]] = {}
         self._refused: tuple[tuple[str, str], ...] = ()
 
     def start(self) -> None:
-        for cache in (self._policies, *self._guards(), self._quotas, self._pause, self.config_maps):
+        for cache in (
+            self._policies,
+            *self._guards(),
+            self._cluster_bulkheads,
+            self._quotas,
+            self._pause,
+            self.config_maps,
+        ):
             cache.start()
 
-    def refresh(self) -> Changes:
-        """Take in what the watches have seen since the last call."""
+    def refresh(self, peers: Set[Shard] = frozenset()) -> Changes:
+        """Take in what the watches have seen since the last call. `peers` are the other controllers that are alive."""
         # Asked first, so that whatever made the answer true is among the changes taken below.
         self.synced = self.synced or self.waiting_for() is None
         changes = Changes(config_maps=set(self.config_maps.changes()))
         if not self.synced:
             return changes
-        for key, policy in self._policies.changes().items():
-            self._note_policy(key, policy, changes)
-        for key, bulkhead in self._bulkheads.changes().items():
-            changes.bulkheads.add(key)
-            if bulkhead:
-                self.bulkheads[key] = bulkhead
-            else:
-                self.bulkheads.pop(key, None)
+        self._note_resources(peers, changes)
         for key, autoscaler in self._autoscalers.changes().items():
-            self._note_autoscaler(key, autoscaler, changes)
+            changes.surroundings |= self._rivals.note_autoscaler(key, autoscaler)
         for target in self.targets.changes():
-            changes.surroundings.update(self._claims.get(_identity(target), ()))
+            changes.surroundings.update(self._rivals.policies_for(target))
         changes.surroundings |= self.pods.changes()
         self._note_namespace_wide(changes)
         return changes
@@ -115,9 +113,13 @@ class Cluster:
         """The changes that bring a new leader up to date."""
         return Changes(set(self.policies), bulkheads=set(self.bulkheads), config_maps=set(self.config_maps.keys()))
 
+    def sees(self, namespace: str) -> bool:
+        """Whether this controller has the namespace, and has read its policies."""
+        return ("" in self._listed or namespace in self._listed) and not self._overlap.is_ceded(namespace)
+
     def lacks_policy(self, key: Key) -> bool:
         """Whether it is certain that there is no such policy."""
-        return self._policies.listed(key[0]) and self._policies.get(key) is None
+        return self.sees(key[0]) and key not in self.policies
 
     @property
     def policies_current(self) -> bool:
@@ -128,14 +130,10 @@ class Cluster:
 
     def rival(self, key: Key) -> str | None:
         """The HPA or the older Active policy that has this policy's target."""
-        identity = _identity(self._target_of[key])
-        if autoscalers := self._autoscaled.get(identity):
-            return min(autoscalers.values())
-        claims = self._claims[identity]
-        if len(claims) == 1:
-            return None
-        first = min(filter(self._is_active, claims), key=claims.__getitem__, default=key)
-        return None if first == key else f"ScalingPolicy {first[1]}"
+        return self._rivals.rival(key, self._target_of[key])
+
+    def policies_for(self, target: Target) -> Collection[Key]:
+        return self._rivals.policies_for(target)
 
     def disruption_floor(self, namespace: str, workload: Scalable) -> tuple[int, str]:
         """The highest minAvailable among the PodDisruptionBudgets that match, and whose it is."""
@@ -164,7 +162,7 @@ class Cluster:
             return Wait(f"a right: {refusals[0]}")
         needed = (self._policies, *self._guards(), self.config_maps)
         watched = [(cache, namespace) for cache in needed for namespace in self._namespaces]
-        for cache, namespace in (*watched, (self._pause, self._pause_key[0])):
+        for cache, namespace in (*watched, (self._cluster_bulkheads, CLUSTER_SCOPE), (self._pause, self._pause_key[0])):
             if not cache.listed(namespace) and not cache.refusal(namespace):
                 return Wait(f"the list of {cache.kind.plural}", routine=True)
         return None
@@ -179,61 +177,62 @@ class Cluster:
         for cache in (self._policies, *self._guards(), *others):
             if cache.started:
                 yield cache.kind.plural, all(map(cache.current, self._namespaces))
+        if not self._cluster_bulkheads.refusal(CLUSTER_SCOPE):
+            yield self._cluster_bulkheads.kind.plural, self._cluster_bulkheads.current(CLUSTER_SCOPE)
 
     def _guards(self) -> tuple[Cache[Any], ...]:
         return self._bulkheads, self._autoscalers, self._budgets
 
-    def _is_active(self, key: Key) -> bool:
-        spec = self.policies[key].spec
-        return isinstance(spec, PolicySpec) and spec.mode == "Active"
+    def _note_resources(self, peers: Set[Shard], changes: Changes) -> None:
+        listed = set(filter(self._policies.listed, self._namespaces))
+        policies, bulkheads = self._policies.changes(), self._bulkheads.changes()
+        for (namespace, _), resource in (*policies.items(), *bulkheads.items()):
+            self._overlap.note(namespace, resource.controller if resource else "")
+        handed_over = self._overlap.settle(peers)
+        if reach_changed := bool(handed_over) or listed != self._listed:
+            self._listed = listed
+            policies |= self._policies.records_in(handed_over)
+            bulkheads |= self._bulkheads.records_in(handed_over) | self._cluster_bulkheads.records_in({CLUSTER_SCOPE})
+            changes.config_maps.update(self.config_maps.keys())
+        bulkheads |= self._cluster_bulkheads.changes()
+
+        deleted = {
+            key: self._target_of[key] for key, policy in policies.items() if not policy and key in self._target_of
+        }
+        for key, policy in policies.items():
+            with contained("taking in a policy", key):
+                self._note_policy(key, None if self._overlap.is_ceded(key[0]) else policy, changes)
+        edited = False
+        for key, bulkhead in bulkheads.items():
+            before = self.bulkheads.pop(key, None)
+            if bulkhead and not self._overlap.is_ceded(key[0]):
+                self.bulkheads[key] = bulkhead
+            edited = edited or not (before and bulkhead and before.spec is bulkhead.spec)
+            changes.bulkheads.add(key)
+        if reach_changed or edited or deleted or not changes.specs.isdisjoint(self.departed):
+            with contained("looking for deleted members"):
+                self.departed.find(self.bulkheads, deleted)
 
     def _note_policy(self, key: Key, policy: Resource[PolicySpec] | None, changes: Changes) -> None:
-        before = self.policies.pop(key, None)
-        if policy:
-            self.policies[key] = policy
-        if before and policy and (before.uid, before.generation) == (policy.uid, policy.generation):
+        target = _target(key, policy) if policy else None
+        before, old_target = self.policies.pop(key, None), self._target_of.pop(key, None)
+        if policy and target:
+            self.policies[key], self._target_of[key] = policy, target
+        same_object = before and policy and before.uid == policy.uid
+        if before and policy and same_object and (before.generation, before.spec) == (policy.generation, policy.spec):
             changes.statuses.add(key)
             if before.pin != policy.pin:
                 changes.surroundings.add(key)
             return
         changes.specs.add(key)
-        target = _target(key, policy) if policy else None
-        if before and policy and (before.uid, self._target_of[key]) == (policy.uid, target):
-            changes.surroundings.update(self._claims[_identity(self._target_of[key])])
-            return
-        if before:
-            self._release(key, changes)
-        if policy and target:
-            self._claim(key, policy, target, changes)
-
-    def _claim(self, key: Key, policy: Resource[PolicySpec], target: Target, changes: Changes) -> None:
-        claims = self._claims.setdefault(_identity(target), {})
-        if all(self._target_of[other] != target for other in claims):
+        if old_target and not (same_object and target == old_target):
+            self._rivals.release(key, old_target)
+            self.targets.drop(old_target)
+        if target and not (same_object and target == old_target):
+            self._rivals.claim(key, target)
             self.targets.want(target)
-        self._target_of[key] = target
-        claims[key] = _Seniority(policy.created, "rival" in json.loads(policy.status), next(self._arrivals))
-        changes.surroundings.update(claims)
-
-    def _release(self, key: Key, changes: Changes) -> None:
-        target = self._target_of.pop(key)
-        claims = self._claims[_identity(target)]
-        del claims[key]
-        changes.surroundings.update(claims)
-        if all(self._target_of[other] != target for other in claims):
-            self.targets.drop(target)
-        if not claims:
-            del self._claims[_identity(target)]
-
-    def _note_autoscaler(self, key: Key, autoscaler: records.Autoscaler | None, changes: Changes) -> None:
-        if before := self._autoscaler_targets.pop(key, None):
-            del self._autoscaled[before][key]
-            if not self._autoscaled[before]:
-                del self._autoscaled[before]
-            changes.surroundings.update(self._claims.get(before, ()))
-        if autoscaler:
-            identity = self._autoscaler_targets[key] = (key[0], autoscaler.group, autoscaler.kind, autoscaler.name)
-            self._autoscaled.setdefault(identity, {})[key] = autoscaler.description
-            changes.surroundings.update(self._claims.get(identity, ()))
+        for each in filter(None, (old_target, target)):
+            changes.surroundings.update(self._rivals.policies_for(each))
 
     def _note_namespace_wide(self, changes: Changes) -> None:
         for (namespace, name), quota in self._quotas.changes().items():
@@ -272,19 +271,14 @@ class Cluster:
         for cache, loss in losses:
             for namespace in filter(cache.refusal, self._namespaces):
                 yield namespace, f"cannot watch {cache.kind.plural}, so {loss}"
+        if (refusal := self._cluster_bulkheads.refusal(CLUSTER_SCOPE)) and refusal.status == 403:
+            yield "", "cannot watch clusterbulkheads, so any that there are do not limit this workload"
         if self._pause.refusal(self._pause_key[0]):
             yield "", f"cannot watch configmaps in {self._pause_key[0]}, so `seawall pause` has no effect"
 
 
 def _target(key: Key, policy: Resource[PolicySpec]) -> Target:
-    if isinstance(policy.spec, Invalid):
-        given = policy.spec.spec.get("scaleTargetRef") or {}
-        return Target(
-            key[0], given.get("apiVersion", "apps/v1"), given.get("kind", "Deployment"), given.get("name", "")
-        )
-    reference = policy.spec.scale_target_ref
-    return Target(key[0], reference.api_version, reference.kind, reference.name)
-
-
-def _identity(target: Target) -> _Identity:
-    return target.namespace, target.api_version.rpartition("/")[0], target.kind, target.name
+    if policy.spec:
+        return Target.of(key[0], policy.spec.scale_target_ref)
+    given = (policy.invalid.spec.get("scaleTargetRef") if policy.invalid else None) or {}
+    return Target(key[0], given.get("apiVersion", "apps/v1"), given.get("kind", "Deployment"), given.get("name", ""))

@@ -1,18 +1,21 @@
 """Turns what the caches hold into the Observation that a decision is made from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import structlog
 
 from seawall.api.pin import Pin
-from seawall.decision.inputs import Key, Observation, Workload
-from seawall.kube.pods import Pod
+from seawall.decision.bulkheads.membership import Memberships
+from seawall.decision.inputs import Key, Observation, PodWork, Workload
 from seawall.kube.scale import Scalable
 from seawall.prometheus.polling.breakers import needs_pods
 from seawall.prometheus.polling.poller import Poller
 from seawall.reconcile.instruments import REPLICAS_OVERWRITTEN
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.observe.obstacles import obstacle
+from seawall.reconcile.observe.pod_work import pod_work
 from seawall.reconcile.policy_record import Overwrites, PolicyRecord
 from seawall.reconcile.problem import Problem
 
@@ -24,8 +27,11 @@ _OVERWRITES_REMEMBERED_SECONDS = 1800.0
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, poller: Poller, in_bulkhead: Callable[[Key], bool]) -> None:
+    def __init__(
+        self, cluster: Cluster, poller: Poller, in_bulkhead: Callable[[Key], bool], *, annotate_pods: bool
+    ) -> None:
         self._cluster, self._poller, self._in_bulkhead = cluster, poller, in_bulkhead
+        self._annotate_pods = annotate_pods
         self._alarms: dict[Key, float] = {}
 
     def alarm(self, key: Key, time: float) -> None:
@@ -42,6 +48,9 @@ class Observer:
         """Look at everything around the policy."""
         cluster, key = self._cluster, policy.key
         rival = cluster.rival(key)
+        if not workload.built_in:
+            workload = replace(workload, ready=self._ready(policy, workload))
+        self._notice_refusal(now, policy)
         self._notice_overwrite(now, policy, workload, rival)
         policy.workload = workload
         self._notice_shortage(now, policy, workload)
@@ -70,15 +79,68 @@ class Observer:
             self.alarm(key, now + min(to_come))
         return len(pods) - len(ends) + len(to_come)
 
+    def departed_replicas(self, key: Key, memberships: Memberships) -> int:
+        """How much of a Bulkhead's room the workload of a deleted member uses."""
+        cluster = self._cluster
+        target, replicas = cluster.departed[key]
+        heirs = cluster.policies_for(target) if target else ()
+        if any(memberships.of(heir) >= memberships.of(key) for heir in heirs):
+            return 0  # The policy was renamed, and the workload counts under the new name.
+        workload = cluster.targets.get(target) if target else None
+        if isinstance(workload, Scalable):
+            cluster.pods.follow(key, workload.selector)
+            replicas = max(workload.replicas, workload.existing)
+        elif workload and workload.gone:
+            replicas = 0
+        return max(replicas, len(cluster.pods.of(key) or ()))
+
     def _with_readings(
         self, policy: PolicyRecord, workload: Workload, rival: str | None, pin: Pin | None, paused: str | None
     ) -> Observation:
         key = policy.key
         has_breakers = policy.spec and policy.spec.breakers
-        breakers = self._poller.breakers(key, _staying(self._cluster.pods.of(key))) if has_breakers else ()
+        breakers = self._poller.breakers(key, self._cluster.pods.staying(key)) if has_breakers else ()
         return Observation(
-            workload=workload, signals=self._poller.signals(key), breakers=breakers, rival=rival, pin=pin, paused=paused
+            workload=workload,
+            signals=self._poller.signals(key),
+            breakers=breakers,
+            rival=rival,
+            pin=pin,
+            paused=paused,
+            pod_work=self._pod_work(policy, workload.replicas),
         )
+
+    def _pod_work(self, policy: PolicyRecord, replicas: int) -> PodWork | None:
+        policy.choice_problem = None
+        if not policy.spec or not policy.spec.scale_in.busy_pods_query:
+            return None
+        read, pods = partial(self._poller.pod_work, policy.key), self._cluster.pods.staying(policy.key)
+        work = pod_work(read, pods, replicas, may_mark=self._annotate_pods and not policy.marking_refused)
+        if work is None or work.can_choose:
+            return work
+        if not self._annotate_pods:
+            policy.choice_problem = Problem("AnnotatePodsOff", "the controller runs with annotatePods: false")
+        elif policy.marking_refused:
+            policy.choice_problem = Problem("AnnotationRefused", policy.marking_refused.message)
+        else:
+            policy.choice_problem = Problem("TargetChoosesPods", f"{policy.target} does not obey a pod's deletion cost")
+        return work
+
+    def _ready(self, policy: PolicyRecord, workload: Scalable) -> int | None:
+        """A custom resource may leave its ready replicas out when there are none, and its /scale never has them."""
+        if workload.ready is not None:
+            policy.counts_ready = True
+            return workload.ready
+        pods = self._cluster.pods.staying(policy.key)
+        if pods or (pods is not None and not workload.existing):
+            return sum(pod.ready for pod in pods.values())
+        return 0 if policy.counts_ready and not workload.scale_only else None
+
+    def _notice_refusal(self, now: float, policy: PolicyRecord) -> None:
+        if policy.marking_refused and now >= policy.marking_refused.forgotten_at:
+            policy.marking_refused = None
+        if policy.marking_refused:
+            self.alarm(policy.key, policy.marking_refused.forgotten_at)
 
     def follow_pods(self, now: float, policy: PolicyRecord, workload: Scalable, *, has_flags: bool) -> None:
         """Pods are kept only for the policies that need them. Call it before `survey`."""
@@ -86,8 +148,9 @@ class Observer:
         waiting = policy.short_since is not None and now >= policy.short_since + _SHORT_SECONDS
         needed = (
             has_flags
+            or not workload.built_in
             or self._in_bulkhead(policy.key)
-            or (spec is not None and (needs_pods(spec) or bool(spec.all_flags)))
+            or (spec is not None and (needs_pods(spec) or bool(spec.all_flags or spec.scale_in.busy_pods_query)))
             or (waiting and workload.existing > (workload.ready or 0))
         )
         self._cluster.pods.follow(policy.key, workload.selector if needed else None)
@@ -128,7 +191,3 @@ class Observer:
         except ValueError as error:
             policy.pin_problem = Problem("InvalidPin", str(error))
             return None
-
-
-def _staying(pods: Mapping[str, Pod] | None) -> set[str] | None:
-    return None if pods is None else {name for name, pod in pods.items() if not pod.deleted_at}

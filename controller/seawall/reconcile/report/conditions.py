@@ -1,15 +1,16 @@
 """The conditions of a policy or a Bulkhead, and the news in a change of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from seawall.api.status import Condition
 from seawall.decision.circuit import BreakerState
 from seawall.decision.outcome import Decision
-from seawall.reconcile.problem import INVALID_SPEC
-from seawall.reconcile.problem import Problem as Problem
+from seawall.kube.records import Resource
+from seawall.reconcile.problem import INVALID_SPEC, Problem
 
 MAX_MESSAGE_LENGTH = 1024
+LAST_VALID_SPEC = "still running on the last valid spec, because this one is invalid"
 
 
 class Finding(NamedTuple):
@@ -26,6 +27,12 @@ def ready(problem: Problem | None, message: str) -> Iterator[Finding]:
     if problem and problem.reason == INVALID_SPEC:
         # GitOps tools wait on Ready=False, but fail at once on this. Only an edit can help.
         yield Finding("Stalled", "True", *problem)
+
+
+def invalid_spec(resource: Resource[Any]) -> Problem | None:
+    if not resource.invalid:
+        return None
+    return Problem(INVALID_SPEC, (f"{LAST_VALID_SPEC}: " if resource.spec else "") + resource.invalid.message)
 
 
 def metrics_available(decision: Decision) -> Finding:

@@ -42,7 +42,7 @@ class Events:
 
     def announce(self, subject: Subject, announcement: Announcement, *, log_only: bool = False) -> None:
         """Log it, and record it too."""
-        name = {"bulkhead" if subject.kind == "Bulkhead" else "policy": subject.name}
+        name = {"policy" if subject.kind == "ScalingPolicy" else "bulkhead": subject.name}
         (log.warning if announcement.warning else log.info)(
             announcement.reason, namespace=subject.namespace, **name, message=announcement.message
         )
@@ -50,14 +50,15 @@ class Events:
             self.record(subject, announcement.reason, announcement.message, warning=announcement.warning)
 
     def record(self, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
-        if not self._writer or self._clock.now() < self._refused_until.get(subject.namespace, 0):
+        namespace = subject.namespace or "default"  # Where Kubernetes keeps the Events of cluster-scoped objects.
+        if not self._writer or self._clock.now() < self._refused_until.get(namespace, 0):
             return
         digest = hashlib.sha256(f"{subject.uid}{reason}{message}".encode()).hexdigest()[:16]
         name, time = f"{subject.name[:200].rstrip('.-')}.{digest}", timestamp(self._clock.wall())
         count, first = self._seen.pop(name, (0, time))
         self._seen[name] = (count + 1, first)
         self._waiting[name] = {
-            "metadata": {"name": name, "namespace": subject.namespace},
+            "metadata": {"name": name, "namespace": namespace},
             "involvedObject": {"apiVersion": names.API_VERSION, **subject._asdict()},
             "type": "Warning" if warning else "Normal",
             "reason": reason,

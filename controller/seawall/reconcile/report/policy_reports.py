@@ -9,7 +9,6 @@ from seawall.api.status import Change, PolicyStatus
 from seawall.decision.fleet import Fleet
 from seawall.decision.inputs import Key
 from seawall.decision.outcome import Decision
-from seawall.kube.kinds import POLICIES
 from seawall.reconcile.apply.flag_data import plain
 from seawall.reconcile.apply.flags import Flags
 from seawall.reconcile.clock import Clock
@@ -40,7 +39,6 @@ class PolicyReports:
         self._to_confirm: list[Key] = []
         self._next_confirmation = 0.0
         reporting = Reporting(
-            kind=POLICIES,
             model=PolicyStatus,
             refreshes_a_second=_REFRESHES_A_SECOND,
             draft=self._draft,
@@ -126,18 +124,15 @@ class PolicyReports:
         if now < policy.since + _FIRST_READING_SECONDS and policy.unread:
             self._unread.add(key)
             return None
-        try:
-            context = policy_status.Context(
-                wall=wall,
-                wall_offset=round(wall - now, 1),
-                next_scale_in=self._fleet.next_scale_in(key) if policy.decision else None,
-                flags_problem=self._flags.problem(key),
-                rights_missing=self._cluster.unseen(key[0]),
-            )
-            return policy_status.draft(policy, context, before)
-        except Exception:
-            log.exception("describing a policy failed unexpectedly", namespace=key[0], policy=key[1])
-            return None
+        context = policy_status.Context(
+            wall=wall,
+            wall_offset=round(wall - now, 1),
+            controller=str(self._cluster.shard),
+            next_scale_in=self._fleet.next_scale_in(key) if policy.decision else None,
+            flags_problem=self._flags.problem(key),
+            rights_missing=self._cluster.unseen(key[0]),
+        )
+        return policy_status.draft(policy, context, before)
 
     def _announce(self, key: Key, before: PolicyStatus, after: PolicyStatus) -> None:
         policy = self._policies[key]

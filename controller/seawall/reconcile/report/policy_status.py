@@ -20,12 +20,13 @@ _READ_AT_LASTS_SECONDS = 60.0  # Until then, a status that is otherwise the same
 _LAST_TIME = 2.5e11  # A timestamp's year has four digits.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Context:
     """What a status says that the policy's own record does not hold."""
 
     wall: float
     wall_offset: float
+    controller: str
     next_scale_in: outcome.NextScaleIn | None
     flags_problem: Problem | None
     rights_missing: list[str]
@@ -47,7 +48,7 @@ def is_news(before: PolicyStatus, after: PolicyStatus) -> bool:
     def facts(status: PolicyStatus) -> tuple[object, ...]:
         return (
             (status.observed_generation, status.current_replicas, status.desired_replicas, status.recent_changes),
-            (status.flags, status.pin, status.rival, status.state),
+            (status.flags, status.pin, status.rival, status.state, status.controller, status.last_valid_spec),
             [(breaker.state, breaker.incident) for breaker in status.breakers or ()],
         )
 
@@ -61,6 +62,8 @@ def draft(policy: PolicyRecord, context: Context, before: PolicyStatus) -> Polic
         reason=policy.problem.message if policy.problem else None,
         recent_changes=[*policy.unreported, *(before.recent_changes or ())][:RECENT_CHANGES] or None,
         conditions=conditions.stamp(findings, before.conditions, policy.generation, timestamp(context.wall)),
+        controller=context.controller,
+        last_valid_spec=policy.spec.model_dump_json(exclude_unset=True) if policy.spec and policy.invalid else None,
         state=before.state if policy.state is None else policy.state or None,
     )
     decision, seen = policy.decision, policy.observation
@@ -94,6 +97,8 @@ def draft(policy: PolicyRecord, context: Context, before: PolicyStatus) -> Polic
 
 def configuration_problem(policy: PolicyRecord) -> Problem | None:
     """Why the policy is not Ready."""
+    if policy.invalid:
+        return policy.invalid
     if policy.active and policy.observation and (rival := policy.observation.rival):
         return Problem("StandingDown", f"{rival} already scales {policy.target}; delete it and Seawall takes over")
     return policy.problem or policy.write_problem
@@ -117,6 +122,10 @@ def _warnings(policy: PolicyRecord, context: Context) -> Iterator[Finding]:
         yield Finding("FlagsBlocked", "True", *context.flags_problem)
     if policy.pin_problem:
         yield Finding("PinIgnored", "True", *policy.pin_problem)
+    if policy.choice_problem:
+        reason, cause = policy.choice_problem
+        message = f"Seawall cannot tell Kubernetes which pods to remove, so a scale-in may remove a busy one: {cause}"
+        yield Finding("BusyPodsUnprotected", "True", reason, message)
     if context.rights_missing:
         yield Finding("RightsMissing", "True", "RightsMissing", "; ".join(context.rights_missing))
     if (run := policy.overwrites) and run.times >= _OVERWRITES_WORTH_REPORTING:
@@ -129,6 +138,8 @@ def _warnings(policy: PolicyRecord, context: Context) -> Iterator[Finding]:
 
 def _reason(policy: PolicyRecord, decision: Decision) -> str:
     parts = [decision.reason, *(problem.message for problem in (policy.obstacle, policy.write_problem) if problem)]
+    if policy.invalid:
+        parts.append(conditions.LAST_VALID_SPEC)
     return ("" if policy.active else OBSERVING) + "; ".join(parts)[: conditions.MAX_MESSAGE_LENGTH]
 
 

@@ -14,6 +14,7 @@ from seawall.decision.inputs import Key
 from seawall.kube.client import ApiError, Client, Json
 from seawall.kube.kinds import Kind
 from seawall.kube.records import Resource
+from seawall.reconcile.faults import contained
 from seawall.reconcile.writer import Priority, Writer, passing
 from seawall.resilience.guard import CallError
 
@@ -29,11 +30,10 @@ _RETRY_SECONDS = 1.0
 _REFUSED_RETRY_SECONDS = 3.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reporting(Generic[Status]):
     """How one kind of resource reports."""
 
-    kind: Kind
     model: type[Status]
     refreshes_a_second: int
     draft: Callable[[Key, Status], Status | None]
@@ -57,6 +57,7 @@ class Statuses(Generic[Status]):
         self._sent_at: dict[Key, float] = {}
         self._paused_until = 0.0
         self._refused_in: set[str] = set()
+        self._dropped: set[str] = set()
 
     def changed(self, key: Key) -> None:
         """There may be news."""
@@ -118,9 +119,15 @@ class Statuses(Generic[Status]):
         return spent
 
     def _busy(self, key: Key) -> bool:
-        return self._writer is not None and self._writer.busy((self._reporting.kind, key))
+        return self._writer is not None and self._writer.busy((self, key))
 
     def _report(self, now: float, key: Key, *, news_only: bool) -> bool:
+        """Gives whether there was a new status."""
+        with contained("describing a resource", key):
+            return self._draft_and_send(now, key, news_only=news_only)
+        return False
+
+    def _draft_and_send(self, now: float, key: Key, *, news_only: bool) -> bool:
         if not (resource := self._resources.get(key)):
             self.forget(key)
             return False
@@ -139,13 +146,18 @@ class Statuses(Generic[Status]):
         if self._writer and self._unsent.get(key, now) <= now:
             self._unsent.pop(key, None)
             self._sent_at[key] = now
-            send = partial(_write, self._reporting.kind, key, resource.uid, after.model_dump(exclude_none=True))
-            self._writer.submit(Priority.STATUS, (self._reporting.kind, key), send, partial(self._sent, now, key))
+            send = partial(_write, resource.kind, key, resource.uid, after.model_dump(exclude_none=True))
+            self._writer.submit(Priority.STATUS, (self, key), send, partial(self._sent, now, key, resource.kind))
         return True
 
-    def _sent(self, now: float, key: Key, result: Json | CallError) -> None:
+    def _sent(self, now: float, key: Key, kind: Kind, result: set[str] | CallError) -> None:
         if not isinstance(result, CallError):
             self._refused_in.discard(key[0])
+            # What was announced stays the base for the next status, so a field that is never stored is not sent again.
+            if dropped := result - self._dropped:
+                self._dropped |= dropped
+                message = "upgrade them: seawall crds | kubectl apply --server-side --force-conflicts -f -"
+                log.warning("the CRDs are out of date", kind=kind.plural, dropped=sorted(dropped), message=message)
             return
         if passing(result):
             self._unsent[key], self._paused_until = now, now + _RETRY_SECONDS
@@ -156,8 +168,7 @@ class Statuses(Generic[Status]):
         gone = isinstance(result, ApiError) and (result.status == 404 or result.failed_test)
         if not gone and key[0] not in self._refused_in:
             self._refused_in.add(key[0])
-            kind = self._reporting.kind.plural
-            log.warning("cannot write status", kind=kind, namespace=key[0], name=key[1], error=str(result))
+            log.warning("cannot write status", kind=kind.plural, namespace=key[0], name=key[1], error=str(result))
 
     def _parse(self, text: str) -> Status:
         try:
@@ -166,10 +177,12 @@ class Statuses(Generic[Status]):
             return self._reporting.model()  # Written by hand, or by a release that meant something else by a field.
 
 
-def _write(kind: Kind, key: Key, uid: str, status: Json, client: Client) -> Json:
+def _write(kind: Kind, key: Key, uid: str, status: Json, client: Client) -> set[str]:
+    """Gives the fields that the API server did not keep, because its CRD is older."""
     # The test keeps a deleted object's status from landing on a new one of the same name.
     change: list[Json] = [
         {"op": "test", "path": "/metadata/uid", "value": uid},
         {"op": "add", "path": "/status", "value": status},
     ]
-    return client.patch(kind.path(*key, "status"), change)
+    stored: Json = client.patch(kind.path(*key, "status"), change).get("status", {})
+    return status.keys() - stored.keys()

@@ -27,6 +27,6 @@ def test_a_refusal_is_quoted_without_the_name_of_the_pod():
 
 
 def test_pods_that_are_only_starting_are_no_obstacle():
-    starting, unplaced = Pod((), None, ""), Pod((), None, "Insufficient cpu")
+    starting, unplaced = Pod(owners=()), Pod(owners=(), unschedulable="Insufficient cpu")
     assert obstacle(workload(4), {}, {"a": starting}) is None
     assert obstacle(workload(4), {}, {"a": starting, "b": unplaced}).reason == "Unschedulable"
