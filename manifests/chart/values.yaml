@@ -23,16 +23,25 @@ prometheus:
   headers: {}
   # Turns off the check of Prometheus's certificate.
   insecure: false
+  # Send each query at most this often, such as 30s, for a back end that bills by the query. Empty means no limit.
+  minInterval: ""
+  # More servers. Each has a name and a url, and may have any of the values above, and also:
+  #   namespaces: [shop]     it is the default for these namespaces, and no other namespace may use it
+  #   secretHeaders: {X-Api-Key: {name: shop-prometheus, key: api-key}}     headers whose values are in Secrets
+  #   maxQps: 50             the most queries to send a second
+  servers: []
 
-# Empty means every namespace, with a ClusterRole. Otherwise only these, with a Role in each and no cluster-wide right.
+# Empty means every namespace, with a ClusterRole. Otherwise only these, with a Role in each.
 watchNamespaces: []
 
 # Annotate running pods when their flags change, so that the kubelet refreshes the mounted ConfigMap at once.
-# Without it the controller has no right to patch pods, and a mounted flag can lag by two minutes.
+# Also mark the idle pods before a scale-in, for policies with a busyPodsQuery. Without it the controller has no right
+# to patch pods: a mounted flag can lag by two minutes, and Seawall cannot choose which pod a Deployment removes.
 annotatePods: true
 
 admissionPolicy:
-  # Confines the controller to that one annotation and to its own ConfigMaps. Required while annotatePods is on.
+  # Confines the controller to those two annotations and to its own ConfigMaps. Required while annotatePods is on.
+  # With watchNamespaces, turning it off leaves the release with no cluster-wide object, and so blind to ClusterBulkheads.
   enabled: true
 
 rbac:

@@ -981,7 +981,7 @@ spec:
                 description: The last few changes, newest first.
                 type: array
                 items:
-                  description: A change of the replica count that Seawall made.
+                  description: A change of the replica count that Seawall made, or in Observe mode would have made.
                   type: object
                   properties:
                     time:
@@ -1003,7 +1003,8 @@ spec:
                   - toReplicas
                   - reason
               conditions:
-                description: Ready (configuration only), MetricsAvailable, Limited and BreakerOpen.
+                description: Ready (configuration only), MetricsAvailable, Limited, Saturated and BreakerOpen. Others only
+                  while true.
                 type: array
                 items:
                   description: One aspect of the resource's health.
@@ -1040,6 +1041,13 @@ spec:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
                 - type
+              controller:
+                description: The Lease of the controller that wrote this status, as namespace/name.
+                type: string
+              lastValidSpec:
+                description: 'Only while the spec is invalid: the last valid one, as JSON. Seawall goes on with it, also after
+                  a restart.'
+                type: string
               state:
                 description: What a restart must remember. Opaque and versioned.
                 type: string

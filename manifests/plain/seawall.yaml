@@ -64,13 +64,22 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
+    verbs: [list, watch, get, patch]
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads]
+    verbs: [get, list, watch]
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads/status]
+    verbs: [patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
 ---
 # Source: seawall/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -84,6 +93,9 @@ metadata:
 rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
+    verbs: [get, list, watch]
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads]
     verbs: [get, list, watch]
 ---
 # Source: seawall/templates/user-roles.yaml
@@ -99,6 +111,10 @@ rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
     verbs: [get, list, watch, create, update, patch, delete]
+  # A ClusterBulkhead limits other teams' workloads, so only a cluster administrator may write one.
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads]
+    verbs: [get, list, watch]
 
 ---
 # Source: seawall/templates/rbac.yaml
@@ -132,7 +148,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [get, list, create, update]
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [seawall-pause]
@@ -300,7 +316,9 @@ spec:
     - name: annotations
       expression: variables.versions.map(version, version.metadata.?annotations.orValue({}))
   validations:
-    - message: Seawall may change nothing on a pod but the annotation seawall.dev/flags-version.
+    - message: >-
+        Seawall may change nothing on a pod but the annotations
+        seawall.dev/flags-version and controller.kubernetes.io/pod-deletion-cost.
       reason: Forbidden
       expression: >-
         request.resource.resource != 'pods' || (
@@ -311,7 +329,8 @@ spec:
           && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
           && object.metadata.?generateName == oldObject.metadata.?generateName
           && variables.annotations.all(one, one.all(key,
-            key == 'seawall.dev/flags-version' || variables.annotations.all(other, other[?key] == one[?key]))))
+            key in ['seawall.dev/flags-version', 'controller.kubernetes.io/pod-deletion-cost']
+            || variables.annotations.all(other, other[?key] == one[?key]))))
     # The label holds only the start of a long policy's name.
     - message: Seawall may write only its own flag ConfigMaps.
       reason: Forbidden

@@ -5,6 +5,7 @@ import pytest
 from tests.rig.api import Refused, path
 
 FLAGS_VERSION = "seawall.dev/flags-version"
+DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 OWN_LABELS = {"app.kubernetes.io/managed-by": "seawall", "seawall.dev/policy": "web"}
 OWNER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "1"}
 
@@ -21,13 +22,14 @@ def pod(namespace):
     return namespace.create("pods", "web-1", metadata=metadata, spec=spec)
 
 
-def test_it_may_set_change_and_remove_its_annotation_on_a_pod(seawall, namespace):
+@pytest.mark.parametrize("annotation", [FLAGS_VERSION, DELETION_COST])
+def test_it_may_set_change_and_remove_its_annotations_on_a_pod(seawall, namespace, annotation):
     web = namespace.deployment("web", replicas=1)
     pod = namespace.resource("pods", web.pod_names()[0])
 
     for version in ("1", "2", None):
-        seawall.patch(pod.path, {"metadata": {"annotations": {FLAGS_VERSION: version}}})
-        assert pod.get()["metadata"].get("annotations", {}).get(FLAGS_VERSION) == version
+        seawall.patch(pod.path, {"metadata": {"annotations": {annotation: version}}})
+        assert pod.get()["metadata"].get("annotations", {}).get(annotation) == version
 
 
 @pytest.mark.parametrize(
@@ -40,6 +42,7 @@ def test_it_may_set_change_and_remove_its_annotation_on_a_pod(seawall, namespace
         {"metadata": {"annotations": {"team": "other"}}},
         {"metadata": {"annotations": {"team": None}}},
         {"metadata": {"annotations": {FLAGS_VERSION: "1", "other": "1"}}},
+        {"metadata": {"annotations": {DELETION_COST: "1", f"{DELETION_COST}s": "1"}}},
         {"metadata": {"finalizers": ["example.com/hold"]}},
         {"metadata": {"ownerReferences": [OWNER]}},
     ],
@@ -93,6 +96,7 @@ def test_it_may_neither_change_nor_claim_a_config_map_of_someone_else(seawall, n
         ("patch", "apps", "deployments"),
         ("patch", "autoscaling", "horizontalpodautoscalers"),
         ("patch", "seawall.dev", "scalingpolicies"),
+        ("patch", "seawall.dev", "clusterbulkheads"),
         ("update", "coordination.k8s.io", "leases"),
     ],
 )

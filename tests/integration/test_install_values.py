@@ -21,6 +21,18 @@ EVERYTHING = {
         "caSecret": "authority",
         "clientCertificateSecret": "client",
         "headers": {"X-Scope-OrgID": "shop"},
+        "minInterval": "30s",
+        "servers": [
+            {"name": "platform", "url": "http://platform:9090"},
+            {
+                "name": "shop",
+                "url": "https://shop:9090",
+                "namespaces": ["shop"],
+                "tokenSecret": "shop-token",
+                "clientCertificateSecret": "shop-client",
+                "secretHeaders": {"X-Api-Key": {"name": "shop-keys", "key": "api"}},
+            },
+        ],
     },
     "rbac": {"extraRules": [{"apiGroups": ["argoproj.io"], "resources": ["rollouts"], "verbs": ["list", "watch"]}]},
     "image": {"pullSecrets": [{"name": "pull"}]},
@@ -67,6 +79,39 @@ def test_each_credential_is_read_from_where_its_secret_is_mounted():
         "--prometheus-cert-file": "client",
         "--prometheus-key-file": "client",
     }
+
+
+def test_each_server_reads_its_credentials_from_its_own_secrets():
+    objects = rendered({"prometheus": {"url": "http://default:9090", "servers": EVERYTHING["prometheus"]["servers"]}})
+    template = objects["Deployment", "seawall"]["spec"]["template"]
+    volumes = {volume["name"]: volume for volume in template["spec"]["volumes"]}
+    mounted = {
+        mount["mountPath"]: volumes[mount["name"]] for mount in template["spec"]["containers"][0]["volumeMounts"]
+    }
+    config_map = objects["ConfigMap", mounted["/etc/seawall/servers"]["configMap"]["name"]]
+
+    platform, shop = yaml.safe_load(config_map["data"]["servers.yaml"])["servers"]
+
+    def source(file):
+        folder, _, key = file.rpartition("/")
+        return mounted[folder]["secret"]["secretName"], key
+
+    assert platform == {"name": "platform", "url": "http://platform:9090"}
+    assert shop["namespaces"] == ["shop"]
+    assert source(shop["tokenFile"]) == ("shop-token", "token")
+    assert source(shop["keyFile"]) == ("shop-client", "tls.key")
+    assert source(shop["headerFiles"]["X-Api-Key"]) == ("shop-keys", "api")
+    assert "checksum/prometheus-servers" in template["metadata"]["annotations"]
+
+
+def test_no_shipped_role_may_write_a_cluster_bulkhead():
+    for values in ({}, {"watchNamespaces": ["shop"], "rbac": {"aggregateToDefaultRoles": True}}):
+        rules = [rule for item in rendered(values).values() for rule in item.get("rules", ())]
+        assert {verb for rule in rules if "clusterbulkheads" in rule["resources"] for verb in rule["verbs"]} == {
+            "get",
+            "list",
+            "watch",
+        }
 
 
 def test_the_controller_knows_every_argument_and_variable_that_it_is_given():
@@ -123,6 +168,14 @@ def test_the_chart_has_the_version_of_the_package():
         ({"prometheus": {"url": ""}}, "Set prometheus.url"),
         ({"prometheus": {"url": "https://me:secret@prometheus"}}, "would show its password"),
         ({"prometheus": {"url": "https://prometheus", "username": "me"}}, "needs both"),
+        (
+            {"prometheus": {"url": "http://a", "servers": [{"name": "b", "url": "http://me:secret@b"}]}},
+            "would show its",
+        ),
+        (
+            {"prometheus": {"url": "http://a", "servers": [{"name": "b", "url": "http://b", "namespace": "c"}]}},
+            "namespace",
+        ),
         ({"admissionPolicy": {"enabled": False}}, "unsafe without the admission policy"),
         ({"watchNamespace": ["shop"]}, "watchNamespace"),
         ({"watchNamespaces": "shop"}, "want array"),

@@ -11,6 +11,7 @@ from tests.rig.process import local_session
 GROUPS = {
     "apiservices": "apis/apiregistration.k8s.io/v1",
     "bulkheads": "apis/seawall.dev/v1alpha1",
+    "clusterbulkheads": "apis/seawall.dev/v1alpha1",
     "deployments": "apis/apps/v1",
     "horizontalpodautoscalers": "apis/autoscaling/v2",
     "leases": "apis/coordination.k8s.io/v1",

@@ -53,7 +53,20 @@ def _schema(default, name=""):
     if name == "headers":
         # Helm would print a tenant written as a number as 1.234567e+06.
         schema["additionalProperties"] = {"type": "string"}
+    elif name == "servers":
+        schema["items"] = _server_schema()
     elif isinstance(default, dict) and default and name not in _PASSED_TO_KUBERNETES:
         properties = {key: _schema(value, key) for key, value in default.items()}
         schema |= {"additionalProperties": False, "properties": properties}
+    return schema
+
+
+def _server_schema():
+    """A misspelt `namespaces` would otherwise open one team's Prometheus to every namespace."""
+    shared = yaml.safe_load((CHART / "values.yaml").read_text())["prometheus"]
+    del shared["servers"]
+    schema = _schema(shared | {"name": "", "namespaces": []}) | {"required": ["name", "url"]}
+    reference = _schema({"name": "", "key": ""}) | {"required": ["name", "key"]}
+    schema["properties"]["secretHeaders"] = {"type": "object", "additionalProperties": reference}
+    schema["properties"]["maxQps"] = {"type": "number"}
     return schema

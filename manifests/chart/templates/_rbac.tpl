@@ -23,23 +23,43 @@
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch{{ if .Values.annotatePods }}, patch{{ end }}]
+  verbs: [list, watch{{ if .Values.annotatePods }}, get, patch{{ end }}]
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, list, watch, create, patch]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+{{- if .Values.watchNamespaces }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list]
+{{- else }}
+{{ include "seawall.clusterRules" . }}
+{{- end }}
 {{- with .Values.rbac.extraRules }}
 {{ toYaml . }}
 {{- end }}
+{{- end }}
+
+{{/* What concerns the whole cluster, even for a controller that scales in only some namespaces. */}}
+{{- define "seawall.clusterRules" -}}
+- apiGroups: [seawall.dev]
+  resources: [clusterbulkheads]
+  verbs: [get, list, watch]
+- apiGroups: [seawall.dev]
+  resources: [clusterbulkheads/status]
+  verbs: [patch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list]
 {{- end }}
 
 {{/* What it may do in its own namespace. */}}
 {{- define "seawall.leaderRules" -}}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, create, update]
+  verbs: [get, list, create, update]
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [seawall-pause]

@@ -23,7 +23,9 @@ spec:
     - name: annotations
       expression: variables.versions.map(version, version.metadata.?annotations.orValue({}))
   validations:
-    - message: Seawall may change nothing on a pod but the annotation seawall.dev/flags-version.
+    - message: >-
+        Seawall may change nothing on a pod but the annotations
+        seawall.dev/flags-version and controller.kubernetes.io/pod-deletion-cost.
       reason: Forbidden
       expression: >-
         request.resource.resource != 'pods' || (
@@ -34,7 +36,8 @@ spec:
           && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
           && object.metadata.?generateName == oldObject.metadata.?generateName
           && variables.annotations.all(one, one.all(key,
-            key == 'seawall.dev/flags-version' || variables.annotations.all(other, other[?key] == one[?key]))))
+            key in ['seawall.dev/flags-version', 'controller.kubernetes.io/pod-deletion-cost']
+            || variables.annotations.all(other, other[?key] == one[?key]))))
     # The label holds only the start of a long policy's name.
     - message: Seawall may write only its own flag ConfigMaps.
       reason: Forbidden

@@ -1,10 +1,12 @@
 {{- $prometheus := .Values.prometheus }}
 {{- $secrets := dict "token" $prometheus.tokenSecret "password" $prometheus.passwordSecret "ca" $prometheus.caSecret "client" $prometheus.clientCertificateSecret }}
-{{- if ne (empty $prometheus.username) (empty $prometheus.passwordSecret) }}
-{{- fail "Basic auth needs both prometheus.username and prometheus.passwordSecret." }}
-{{- end }}
-{{- if regexMatch "^[a-zA-Z]+://[^/]*@" $prometheus.url }}
-{{- fail "prometheus.url would show its password in the pod's spec: use prometheus.username and prometheus.passwordSecret." }}
+{{- include "seawall.checkPrometheus" (dict "values" $prometheus "at" "prometheus") }}
+{{- $annotations := .Values.podAnnotations }}
+{{- if $prometheus.servers }}
+{{- $servers := include "seawall.servers" . }}
+{{- $secrets = merge $secrets (fromYaml $servers).secrets }}
+{{- /* The file is read at the start, so a change must replace the pods. */}}
+{{- $annotations = merge (dict "checksum/prometheus-servers" (sha256sum $servers)) $annotations }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -23,7 +25,7 @@ spec:
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- with .Values.podAnnotations }}
+      {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
@@ -83,6 +85,12 @@ spec:
             {{- if $prometheus.insecure }}
             - --prometheus-insecure
             {{- end }}
+            {{- with $prometheus.minInterval }}
+            - {{ printf "--prometheus-min-interval=%s" . | quote }}
+            {{- end }}
+            {{- if $prometheus.servers }}
+            - --prometheus-servers=/etc/seawall/servers/servers.yaml
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -119,6 +127,9 @@ spec:
             - {name: prometheus-{{ $use }}, mountPath: /etc/seawall/{{ $use }}, readOnly: true}
             {{- end }}
             {{- end }}
+            {{- if $prometheus.servers }}
+            - {name: servers, mountPath: /etc/seawall/servers, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -133,6 +144,10 @@ spec:
         - name: prometheus-{{ $use }}
           secret: {secretName: {{ quote $secret }}}
         {{- end }}
+        {{- end }}
+        {{- if $prometheus.servers }}
+        - name: servers
+          configMap: {name: {{ include "seawall.name" . }}-servers}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

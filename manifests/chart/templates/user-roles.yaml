@@ -12,6 +12,9 @@ rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
     verbs: [get, list, watch]
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -25,4 +28,8 @@ rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
     verbs: [get, list, watch, create, update, patch, delete]
+  # A ClusterBulkhead limits other teams' workloads, so only a cluster administrator may write one.
+  - apiGroups: [seawall.dev]
+    resources: [clusterbulkheads]
+    verbs: [get, list, watch]
 {{- end }}
