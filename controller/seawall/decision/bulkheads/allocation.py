@@ -75,6 +75,8 @@ def _why_no_more(bulkhead: Key, pool: Pool, claim: Claim, count: int) -> Phrase:
         template = "{} allows {}: this controller cannot see {}, so members grow only within their guarantees"
         return Phrase(template, title, count, pool.unseen[0].label)
     template = "{} allows {}: {} x {} = {} of its capacity of {}"
+    if count >= claim.load:
+        template += "; other members' replicas come before those that load does not need now"
     return Phrase(template, title, count, count, claim.cost, count * claim.cost, pool.capacity)
 
 

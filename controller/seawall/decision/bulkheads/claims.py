@@ -66,6 +66,7 @@ class Claimants:
             member=member,
             floor=floor,
             want=proposal.replicas,
+            load=min(proposal.replicas, proposal.serving),
             count=count,
             granted=granted,
             pods=pods,

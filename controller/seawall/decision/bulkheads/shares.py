@@ -21,6 +21,8 @@ class Claim:
     floor: int
     """What it keeps come what may. For a member that Seawall cannot scale, its whole count."""
     want: int
+    load: int
+    """The part of `want` for load that is there now. The rest is for a hold, a forecast or a doubtful reading."""
     count: int
     granted: int
     """Its count, or more where a scale-out has been decided and not yet seen."""
@@ -33,7 +35,7 @@ class Claim:
     @classmethod
     def fixed(cls, member: Member, *, count: int, pods: int) -> Self:
         """The claim of a member that Seawall cannot scale."""
-        return cls(member=member, floor=count, want=count, count=count, granted=count, pods=pods)
+        return cls(member=member, floor=count, want=count, load=count, count=count, granted=count, pods=pods)
 
     @property
     def cost(self) -> float:
@@ -42,6 +44,11 @@ class Claim:
     @property
     def guaranteed(self) -> int:
         return _fit(self.member.guaranteed, self.cost)
+
+    @property
+    def calm_want(self) -> int:
+        """What it wants, without what an incident may have added."""
+        return self.want if self.before_incident is None else min(self.want, self.before_incident)
 
     @property
     def holding(self) -> int:
@@ -63,24 +70,50 @@ def _fit(room: float, cost: float) -> int:
 
 
 def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
-    """Floors, guarantees, what members in an incident held before, the rest by weight, and last what nobody wants."""
-    calm = [claim.want if claim.before_incident is None else min(claim.want, claim.before_incident) for claim in claims]
+    """Floors and guarantees, then load by weight, then replicas that are only held, and last those wanted ahead.
+
+    A guarantee lets a member keep idle replicas, but not where a neighbour would lose one that is serving.
+    """
+    wanted = [max(claim.floor, min(claim.want, claim.ceiling)) for claim in claims]
+    if sum(claim.cost * count for claim, count in zip(claims, wanted, strict=True)) <= capacity:
+        return wanted
+    for_load = _for_load(capacity, claims)
+    counts = [
+        max(claim.floor, min(count, max(claim.granted, claim.guaranteed)))
+        for claim, count in zip(claims, for_load, strict=True)
+    ]
     tiers = (
-        [min(want, claim.guaranteed) for want, claim in zip(calm, claims, strict=True)],
-        [0 if claim.before_incident is None else want for want, claim in zip(calm, claims, strict=True)],
-        calm,
+        [min(claim.granted, claim.guaranteed, claim.calm_want) for claim in claims],
+        for_load,
+        [claim.load for claim in claims],
+        [min(claim.granted, claim.before_incident or 0) for claim in claims],
+        [claim.granted for claim in claims],
+        [min(claim.guaranteed, claim.calm_want) for claim in claims],
         [claim.want for claim in claims],
+    )
+    for limits in tiers:
+        _fill(capacity, claims, counts, limits)
+    return counts
+
+
+def _for_load(capacity: float, claims: Sequence[Claim]) -> list[int]:
+    """The shares if nobody held or forecast anything. What an incident adds to a member's load comes last."""
+    calm = [min(claim.load, claim.calm_want) for claim in claims]
+    tiers = (
+        [min(load, claim.guaranteed) for load, claim in zip(calm, claims, strict=True)],
+        [0 if claim.before_incident is None else load for load, claim in zip(calm, claims, strict=True)],
+        calm,
+        [claim.load for claim in claims],
     )
     counts = [claim.floor for claim in claims]
     for limits in tiers:
-        _fill(
-            capacity, claims, counts, [min(limit, claim.ceiling) for limit, claim in zip(limits, claims, strict=True)]
-        )
+        _fill(capacity, claims, counts, limits)
     return counts
 
 
 def _fill(capacity: float, claims: Sequence[Claim], counts: list[int], limits: Sequence[int]) -> None:
-    """Raise `counts` towards `limits`, sharing the room that is left by weight."""
+    """Raise `counts` towards `limits`, sharing the room that is left by weight. Nobody gets more than it wants."""
+    limits = [min(limit, claim.want, claim.ceiling) for limit, claim in zip(limits, claims, strict=True)]
     room = capacity - sum(claim.cost * count for claim, count in zip(claims, counts, strict=True))
     start = list(counts)
     hungry = [index for index, limit in enumerate(limits) if limit > counts[index]]
@@ -119,8 +152,9 @@ def grants(capacity: float, claims: Sequence[Claim], entitled: Sequence[int]) ->
     counts = [min(count, max(claim.floor, claim.count)) for claim, count in zip(claims, entitled, strict=True)]
     taken = [max(claim.granted, count) for claim, count in zip(claims, counts, strict=True)]
     free -= sum(claim.cost * (now - claim.granted) for claim, now in zip(claims, taken, strict=True))
-    guaranteed = [min(count, claim.guaranteed) for claim, count in zip(claims, entitled, strict=True)]
-    for limits in (guaranteed, entitled):
+    for_load = [min(count, claim.load) for claim, count in zip(claims, entitled, strict=True)]
+    guaranteed = [min(count, claim.guaranteed) for claim, count in zip(claims, for_load, strict=True)]
+    for limits in (guaranteed, for_load, entitled):
         for index, claim in enumerate(claims):
             counts[index] = max(counts[index], min(limits[index], taken[index] + _fit(free, claim.cost)))
             if counts[index] > taken[index]:

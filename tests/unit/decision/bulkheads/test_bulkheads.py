@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,6 +37,34 @@ def test_the_borrower_shrinks_at_once_and_the_owner_grows_as_its_pods_go():
 def test_what_is_left_goes_by_weight():
     t, batch = shared(weight=3)
     assert (t.run(3, http=1000), batch.replicas) == (14, 6)
+
+
+def test_a_member_that_needs_2_does_not_keep_20_from_a_busy_neighbour():
+    t = Timeline(spec(), 20, http=200)
+    busy = t.add("busy", spec(), 20, http=380)
+    t.bulkhead(40, {"policy": "app"}, {"policy": "busy"})
+    t.run(5)
+    assert (t.run(3, http=20), busy.replicas) == (2, 38)
+
+
+def test_within_its_guarantee_a_member_keeps_its_scale_in_window():
+    t, batch = shared(guaranteed=12)
+    t.run(3, http=120)
+    assert (t.run(100, http=20), batch.replicas) == (12, 8)
+
+
+def test_an_exception_in_one_allocation_stops_its_members_growing_and_nobody_else(monkeypatch):
+    t, batch = shared()
+    other = t.add("other", spec(), 2, http=20)
+    t.bulkhead(50, {"policy": "other"}, name="sound")
+
+    def broken(capacity, claims):
+        return entitlements(capacity, claims) if capacity == 50 else 1 / 0
+
+    monkeypatch.setattr("seawall.decision.bulkheads.allocation.entitlements", broken)
+    other.values["http"] = 300
+    assert (t.run(3, http=500), batch.replicas, other.replicas) == (2, 18, 30)
+    assert "ZeroDivisionError" in t.fleet.bulkhead_report(("ns", "pool")).fault
 
 
 def test_surging_pods_cause_no_shrink():
@@ -95,6 +125,7 @@ def pools(draw):
                 member=member,
                 floor=floor,
                 want=floor + more,
+                load=draw(st.integers(0, floor + more)),
                 count=count,
                 granted=count,
                 pods=count + surge,
@@ -116,9 +147,37 @@ def test_entitlements_fit_honour_floors_and_guarantees_and_waste_nothing(pool):
     spare = capacity - used(claims, counts)
     assert spare > -1e-6
     for claim, count in zip(claims, counts, strict=True):
-        calm = claim.want if claim.before_incident is None else min(claim.want, claim.before_incident)
+        calm = min(claim.load, claim.calm_want)
         assert max(claim.floor, min(calm, claim.guaranteed)) <= count <= claim.want
         assert count == claim.want or spare < claim.cost
+
+
+@given(pools())
+def test_a_neighbour_s_hold_or_forecast_never_costs_a_serving_replica(pool):
+    capacity, claims = pool
+    load_alone = entitlements(capacity, [replace(claim, want=max(claim.floor, claim.load)) for claim in claims])
+    for claim, count, undisturbed in zip(claims, entitlements(capacity, claims), load_alone, strict=True):
+        assert count >= min(claim.count, undisturbed)
+
+
+@given(pools())
+def test_while_load_waits_nobody_gets_an_idle_replica_beyond_its_floor_and_its_guarantee(pool):
+    capacity, claims = pool
+    counts = dict(zip(claims, entitlements(capacity, claims), strict=True))
+    idle = sum(
+        claim.cost * max(0, count - max(claim.floor, claim.load, min(claim.count, claim.guaranteed)))
+        for claim, count in counts.items()
+    )
+    assert all(idle < claim.cost for claim, count in counts.items() if count < claim.load)
+
+
+@given(pools())
+def test_a_rise_that_is_not_for_load_takes_no_replica_from_a_neighbour(pool):
+    capacity, claims = pool
+    capacity = max(capacity, used(claims, [max(claim.floor, claim.count) for claim in claims]))
+    claims = [replace(claim, load=min(claim.load, claim.count)) for claim in claims]
+    for claim, count in zip(claims, entitlements(capacity, claims), strict=True):
+        assert count >= min(claim.count, claim.want)
 
 
 @given(pools())
