@@ -1,5 +1,5 @@
 # ASP.NET Core with prometheus-net and Polly. Polly's own counters cannot give a breaker's state, so the app shows it as
-# a health check. docs/outages.md has the C#.
+# a health check. docs/outages.md has the C#. The HTTP metrics exist only after app.UseHttpMetrics().
 apiVersion: seawall.dev/v1alpha1
 kind: ScalingPolicy
 metadata:
@@ -12,7 +12,7 @@ spec:
     - name: http
       requestRate:
         # With OpenTelemetry, the counter is http_server_request_duration_seconds_count.
-        query: sum(rate(http_requests_received_total{app="basket"}[1m]))
+        query: sum(rate(http_requests_received_total{app="basket"}[2m]))
         targetPerReplica: 150
     - name: in-flight
       activeConnections:

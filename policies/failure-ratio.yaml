@@ -10,14 +10,14 @@ spec:
   signals:
     - name: http
       requestRate:
-        query: sum(rate(http_server_request_duration_seconds_count{app="search"}[1m]))
+        query: sum(rate(http_server_request_duration_seconds_count{app="search"}[2m]))
         targetPerReplica: 100
   breakers:
     - name: ranking
       failureRatio:
         failureQuery: >-
-          sum(rate(http_client_request_duration_seconds_count{app="search", server_address="ranking", error_type!=""}[30s]))
-        totalQuery: sum(rate(http_client_request_duration_seconds_count{app="search", server_address="ranking"}[30s]))
+          sum(rate(http_client_request_duration_seconds_count{app="search", server_address="ranking", error_type!=""}[2m]))
+        totalQuery: sum(rate(http_client_request_duration_seconds_count{app="search", server_address="ranking"}[2m]))
         threshold: 0.5
       whenOpen:
         flags:

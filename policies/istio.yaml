@@ -4,7 +4,8 @@
 #   proxy.istio.io/config: |
 #     proxyStatsMatcher:
 #       inclusionRegexps: [".*outlier_detection.*", ".*membership_total"]
-# and give the dependency a DestinationRule with outlierDetection.
+# and give the dependency a DestinationRule with outlierDetection. By default Istio ejects at most 10% of the hosts.
+# Seawall also counts the ejections that this limit refuses, so you need not raise maxEjectionPercent.
 apiVersion: seawall.dev/v1alpha1
 kind: ScalingPolicy
 metadata:
@@ -17,9 +18,11 @@ spec:
     - name: http
       requestRate:
         # Both ends count each request, so choose one reporter. The callers' side also sees requests that never arrive.
+        # Those have destination_workload="unknown", so select by the service. Every caller must be in the mesh.
         query: >-
-          sum(rate(istio_requests_total{reporter="source", destination_workload="product-page",
-          destination_workload_namespace="shop"}[1m]))
+          sum(rate(istio_requests_total{reporter="source",
+          destination_service="product-page.shop.svc.cluster.local"}[2m]))
+        countedAt: Gateway
         targetPerReplica: 100
   breakers:
     - name: reviews

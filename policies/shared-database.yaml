@@ -6,7 +6,7 @@ metadata:
 spec:
   capacity: 400
   members:
-    # The storefront can always have 240 connections, which is 24 replicas. Until it wants them, reports may borrow them.
+    # The storefront can always have 240 connections, which is 24 replicas. Until it needs them, reports may borrow them.
     - {policy: storefront, costPerReplica: 10, guaranteed: 240, weight: 3}
     - {policy: reports, costPerReplica: 10}
 ---
@@ -21,14 +21,16 @@ spec:
   signals:
     - name: http
       requestRate:
-        query: sum(rate(http_server_requests_seconds_count{app="storefront"}[30s]))
+        query: sum(rate(http_server_requests_seconds_count{app="storefront", uri!~"/actuator.*"}[2m]))
         targetPerReplica: 80
-    - name: threads
+    - name: in-flight
       activeConnections:
-        query: sum(tomcat_threads_busy_threads{app="storefront"})
+        query: >-
+          sum(http_server_requests_active_seconds_count{app="storefront"}
+          or http_server_requests_active_seconds_gcount{app="storefront"})
         targetPerReplica: 50
   breakers:
-    # When the database slows down, busy threads pile up. The breaker tells Seawall that this is not demand.
+    # When the database slows down, requests in flight pile up. The breaker tells Seawall that this is not demand.
     - name: database
       resilience4j:
         metricLabels: {name: orders-db}

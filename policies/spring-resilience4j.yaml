@@ -11,12 +11,15 @@ spec:
     - name: http
       requestRate:
         # Probes and scrapes grow with the replica count, so they are left out.
-        query: sum(rate(http_server_requests_seconds_count{app="orders-api", uri!~"/actuator.*"}[1m]))
+        query: sum(rate(http_server_requests_seconds_count{app="orders-api", uri!~"/actuator.*"}[2m]))
         targetPerReplica: 80
-    - name: threads
+    - name: in-flight
       activeConnections:
-        # Needs server.tomcat.mbeanregistry.enabled=true. Completions flatten under overload, but busy threads do not.
-        query: sum(tomcat_threads_busy_threads{app="orders-api"})
+        # Completions flatten under overload, but requests in flight do not. Spring Boot 3 exports them, under one of
+        # these two names. Do not use tomcat_threads_busy_threads: it is -1 with virtual threads.
+        query: >-
+          sum(http_server_requests_active_seconds_count{app="orders-api"}
+          or http_server_requests_active_seconds_gcount{app="orders-api"})
         targetPerReplica: 100
   breakers:
     - name: payments

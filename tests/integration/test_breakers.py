@@ -43,6 +43,12 @@ def test_envoy_s_ejections_count_and_its_full_concurrency_cap_does_not(namespace
     stays(app.state, "closed", seconds=3)
     passes_through(app, ejected, (2, "open"), (0, "closed"))
 
+    # With Istio's default cap of 10%, none of the four hosts may be ejected.
+    for pod in app.workload.pod_names():
+        labels = {"namespace": namespace.name, "pod": pod, **cluster}
+        exporter.counter("envoy_cluster_outlier_detection_ejections_overflow", 1, **labels)
+    wait_for(app.state, "open")
+
 
 @side_by_side
 def test_a_custom_gauge_with_a_map_of_its_values(namespace, exporter):

@@ -21,6 +21,7 @@ _RESILIENCE4J = {
     "open": OPEN,
     "forced_open": OPEN,
 }
+_RESILIENCE4J_FAILURES = ("failed", "not_permitted")
 _HEALTH = {1.0: CLOSED, 0.5: HALF_OPEN, 0.0: OPEN}
 # A pod with several series takes the worst of their states.
 _SEVERITY = {CLOSED: 0, UNKNOWN: 1, HALF_OPEN: 2, OPEN: 3}
@@ -58,6 +59,8 @@ class StateSource:
     state_of: Callable[[Series], BreakerState]
     scope: PodScoped
     namespace: str
+    failed: Callable[[Series], bool] | None = None
+    """Whether a series of the second query counts failed calls, where the source says."""
     per_pod = True
 
     def read(self, feeds: Sequence[Feed], pods: Collection[str] | None) -> BreakerReading:
@@ -76,8 +79,14 @@ class StateSource:
         # One series for the whole workload speaks for all of its pods.
         if own and (not states or not own.isdisjoint(states)):
             states = dict.fromkeys(own, UNKNOWN) | states
-        calls = self._calls(*feeds[1].latest, own) if len(feeds) > 1 else None
-        return BreakerReading(states, calls, fresh_until=reading.fresh_until, problem=problem)
+        rates = self._call_rates(*feeds[1].latest, own) if len(feeds) > 1 else []
+        return BreakerReading(
+            pods=states,
+            calls=sum(item.value for item in rates) if rates else None,
+            failures=sum(item.value for item in rates if self.failed(item)) if rates and self.failed else None,
+            fresh_until=reading.fresh_until,
+            problem=problem,
+        )
 
     def _name(self, series: Series, own: set[str] | None) -> str | None:
         """What the series counts as, or None if it belongs to a pod that is not the target's."""
@@ -90,9 +99,10 @@ class StateSource:
         counts = own is None or isinstance(self.scope, CustomBreaker)
         return f"({series.labels.get('instance', 'workload')})" if counts else None
 
-    def _calls(self, reading: Reading, series: Sequence[Series], own: set[str] | None) -> float | None:
-        rates = [item.value for item in series if isfinite(item.value) and self._name(item, own) is not None]
-        return sum(rates) if rates and not reading.problem else None
+    def _call_rates(self, reading: Reading, series: Sequence[Series], own: set[str] | None) -> list[Series]:
+        if reading.problem:
+            return []
+        return [item for item in series if isfinite(item.value) and self._name(item, own) is not None]
 
     def _why_none(self, has_series: bool, pods: Collection[str] | None) -> str:
         scope = self.scope
@@ -123,20 +133,29 @@ def _well_known(source: Resilience4j | AspnetHealthCheck | Envoy, namespace: str
     pod = [source.namespace_label, source.pod_label, *(["instance"] if source.scope == "AllSeries" else [])]
     by_pod = label_list("by", pod)
     if isinstance(source, Resilience4j):
+        # irate, since calls from before the breaker opened would stay in a rate and pass for trials.
+        made = f"irate(resilience4j_circuitbreaker_calls_seconds_count{only}[3m])"
+        refused = f"irate(resilience4j_circuitbreaker_not_permitted_calls_total{only}[3m])"
         queries = (
             f"max {label_list('by', [*pod, 'state'])} (resilience4j_circuitbreaker_state{only} == 1)",
-            # irate, since calls from before the breaker opened would stay in a rate and pass for trials.
-            f"sum {by_pod} (irate(resilience4j_circuitbreaker_calls_seconds_count{only}[3m]))",
+            f"sum {label_list('by', [*pod, 'kind'])} ({made} or {refused})",
         )
         return StateSource(
-            queries, lambda item: _RESILIENCE4J.get(item.labels.get("state", ""), UNKNOWN), source, namespace
+            queries,
+            lambda item: _RESILIENCE4J.get(item.labels.get("state", ""), UNKNOWN),
+            source,
+            namespace,
+            failed=lambda item: item.labels.get("kind") in _RESILIENCE4J_FAILURES,
         )
     if isinstance(source, AspnetHealthCheck):
         query = f"min {by_pod} (aspnetcore_healthcheck_status{only})"
         return StateSource((query,), lambda item: _HEALTH.get(item.value, UNKNOWN), source, namespace)
-    # Where the number of hosts is not exported, the count stands in for the share, so any ejection opens.
     ejected = f"envoy_cluster_outlier_detection_ejections_active{only}"
-    query = f"max {by_pod} ({ejected} / (envoy_cluster_membership_total{only} > 0) or {ejected})"
+    # Istio lets Envoy eject only 10% of the hosts, so none of fewer than ten. A refused ejection is a failing host too.
+    refused = f"increase(envoy_cluster_outlier_detection_ejections_overflow{only}[2m])"
+    failing = f"({ejected} + {refused} or {ejected})"
+    # Where the number of hosts is not exported, the count stands in for the share, so any ejection opens.
+    query = f"max {by_pod} ({failing} / (envoy_cluster_membership_total{only} > 0) or {failing})"
     share = source.min_ejected_share
     return StateSource(
         (query,),
