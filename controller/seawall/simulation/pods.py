@@ -3,7 +3,7 @@
 from collections import deque
 from math import ceil, inf
 
-from seawall.simulation.troubles import CapacityChange, Troubles, spell_at
+from seawall.simulation.troubles import CapacityChange, Spell, Troubles, spell_at
 
 _SURGE = 0.25
 """A rollout starts this share of new pods at a time, as a Deployment does. Old ones go when those are ready."""
@@ -60,6 +60,8 @@ class Pods:
         self._surge_ready_at = inf
         self._changes = deque(sorted(troubles.capacity_changes, key=lambda change: change.at))
         self._crashes = deque(sorted(troubles.crashes, key=lambda crash: crash.start))
+        self._crash_loop: Spell | None = None
+        self._lost_scrapes: Spell | None = None
         spells = (*troubles.crashes, *troubles.lost_scrapes)
         edges = {second for spell in spells for second in (spell.start, spell.end)}
         self._scripted = deque(sorted(edges | {change.at for change in self._changes}))
@@ -87,10 +89,10 @@ class Pods:
         scripted = self._scripted[0] if self._scripted else inf
         return min(scripted, self._starting.next_due, self._cold.next_due, self._surge_ready_at)
 
-    def scraped(self, second: int) -> int:
+    @property
+    def scraped(self) -> int:
         """The ready pods that Prometheus can reach."""
-        lost = spell_at(self._troubles.lost_scrapes, second) if self._troubles.lost_scrapes else None
-        return self.ready - lost.pods_of(self.ready) if lost else self.ready
+        return self.ready - self._lost_scrapes.pods_of(self.ready) if self._lost_scrapes else self.ready
 
     def add(self, second: int, count: int) -> None:
         self._starting.add(count, due=second + self._startup)
@@ -106,13 +108,15 @@ class Pods:
     def advance(self, second: int) -> None:
         while self._scripted and self._scripted[0] <= second:
             self._scripted.popleft()
+            self._crash_loop = spell_at(self._troubles.crashes, second)
+            self._lost_scrapes = spell_at(self._troubles.lost_scrapes, second)
         while self._crashes and self._crashes[0].start <= second:
             crashing = self._crashes.popleft().pods_of(self.ready)
             self._lose_ready(crashing)
             self._crashed += crashing
         while self._changes and self._changes[0].at <= second:
             self._change(self._changes.popleft())
-        if self._troubles.crashes and spell_at(self._troubles.crashes, second):
+        if self._crash_loop:
             self._crashed += self._starting.take_due(second)
             self.surge, self._surge_ready_at = 0, inf
         else:

@@ -59,7 +59,7 @@ class SelfCheck:
                 found = f"{evidence} shows that replicas could serve {self._each(least)}"
                 self._contradict(least.step, f"{found}. {self._advice(least)}")
         elif highest := max(level.per_replica for level in levels):
-            first = levels[0].per_replica or highest
+            first = max(levels[0].per_replica, highest * _LEAST_FACTOR)
             changes = [
                 CapacityChange(step * self.record.step, max(figure / first, _LEAST_FACTOR), rollout=False)
                 for step, figure in levels[1:]

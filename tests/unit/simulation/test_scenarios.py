@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from seawall.simulation.scenarios.builtin import BUILT_IN
-from tests.unit.simulation.making import BREAKER, connections, queue, rate, spec, staged
+from tests.unit.simulation.making import BREAKER, connections, pod_rate, queue, rate, spec, staged
 
 EXAMPLES = Path(__file__).parents[3] / "policies"
 INCIDENTS = sorted(BUILT_IN.keys() - {"daily-cycle"})
@@ -71,6 +71,10 @@ def test_a_wait_can_be_expected(seawall, files):
         ("at: 5m", "at: 5h", "5h is not before the end, at 20m"),
         ("- load:", "- policy: chekout\n    load:", "there is no policy named chekout; did you mean checkout?"),
         ("- load:", "- signal: grpc\n    load:", "there is no signal named grpc; there is http"),
+        ("- load:", "- crashes: [{at: 1h, for: 1m}]\n    load:", "crashes[0].at: 1h is not before the end"),
+        ("- load:", "- capacityChanges: [{at: 1m, factor: 0}]\n    load:", "capacityChanges[0].factor: "),
+        ("- load:", "- badSamples: [{at: 1m, signal: grpc}]\n    load:", "there is no signal named grpc"),
+        ("- load:", "- jobs: {}\n    load:", "jobs: the load is that of http, which is not a queue"),
         ("maxUnserved: 50%", "maxUnserved: 0.5", "0.5 is not a percentage"),
         ("maxUnserved: 50%", "maxWait: 5s", "there is no queue, so nothing waits"),
         ("maxUnserved: 50%", "policy: checkout", "give maxUnserved"),
@@ -90,6 +94,13 @@ def test_a_bad_scenario_is_refused_with_its_place_and_cause(seawall, files, poli
 def test_a_load_that_changes_too_often_is_refused_before_it_is_made(seawall, files, policy):
     text = "duration: 90d\nworkloads: [{repeatEvery: 2s, load: [{at: 0s, value: 1}, {at: 1s, value: 2}]}]"
     assert "limit of 2,000,000" in seawall("simulate", policy, "--scenario", files.text("s.yaml", text), code=2).err
+
+
+def test_too_many_jobs_are_refused_before_they_are_drawn(seawall, files):
+    scenario = files.text("s.yaml", "duration: 90d\nworkloads: [{load: 1000, jobs: {}}]")
+    error = seawall("simulate", files.policy(queue()), "--scenario", scenario, code=2).err
+    assert "s.yaml:2: workloads[0].jobs: " in error
+    assert "the limit is 1,000,000" in error
 
 
 def test_files_saved_on_windows_read_the_same(seawall, files, policy):
@@ -123,6 +134,8 @@ def test_load_ramps_and_repeats():
         {"signals": [connections(1e6)], "maxReplicas": 100_000, "mode": "Observe"},
         {"signals": [queue()], "minReplicas": 0, "maxReplicas": 3},
         {"signals": [queue(throughputPerReplica=None, targetPerReplica=1)]},
+        {"signals": [pod_rate(None, utilizationQuery="sum(busy) / sum(threads)")]},
+        {"signals": [queue(throughputPerReplica=None, arrivalRateQuery="sum(rate(published[1m]))")]},
     ],
 )
 def test_a_built_in_scenario_fits_any_policy(seawall, files, scenario, policy):
@@ -155,6 +168,9 @@ def test_the_daily_cycle_stays_within_the_policys_limits(seawall, files):
         ("slow-dependency", connections(), "no breaker"),
         ("outage-rebound", rate(), "no breaker"),
         ("noisy-neighbour", rate(), "in no Bulkhead"),
+        ("lost-scrapes", rate(), "No signal is summed over the pods"),
+        ("long-jobs", queue(), "no job is killed"),
+        ("slow-deploy", pod_rate(), "counted at the pods, so it shows only what they served"),
     ],
 )
 def test_a_built_in_scenario_says_what_the_policy_lacks(seawall, files, scenario, signal, note):

@@ -1,5 +1,6 @@
 """What every kind of demand has in common: it is offered, served or lost, and read by a query."""
 
+from collections import deque
 from math import log2
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ class Flow:
         self.offered = self.over_capacity = self.failed = self.shed = 0.0
         self.unserved = Steps(0.0)
         self._gaps = [gap.span for gap in service.gaps if not gap.signals or signal.name in gap.signals]
-        self._bad_samples = [each for each in service.troubles.bad_samples if each.signal == signal.name]
+        bad_samples = (each for each in service.troubles.bad_samples if each.signal == signal.name)
+        self._bad_samples = deque(sorted(bad_samples, key=lambda each: each.at))
         self._goodput = service.troubles.overload_goodput
         self._scale = self.demand.scale
         self._period = float(interval)
@@ -112,9 +114,11 @@ class Flow:
         if pods == 0 and not value:
             return Reading(None, now, absent=True, period=self._period, pods=0)
         reading = Reading(value, now, period=self._period, span=self._range or None, pods=pods)
-        for bad in self._bad_samples:
-            if bad.at <= second < bad.at + max(self._range, self._period):
-                reading.value, reading.counter_reset = value * bad.factor, self._range > 0
+        bad = self._bad_samples
+        while bad and bad[0].at + max(self._range, self._period) <= second:
+            bad.popleft()
+        if bad and bad[0].at <= second:
+            reading.value, reading.counter_reset = value * bad[0].factor, self._range > 0
         return reading
 
     def _blind(self, now: float) -> Reading:
