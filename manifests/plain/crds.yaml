@@ -548,7 +548,8 @@ spec:
                             type: string
                             maxLength: 1024
                         minEjectedShare:
-                          description: A pod counts as open once its proxy has ejected this share of the dependency's hosts.
+                          description: A pod counts as open once its proxy has ejected this share of the dependency's hosts,
+                            or has tried to.
                           type: number
                           maximum: 1
                           exclusiveMinimum: true
@@ -604,8 +605,8 @@ spec:
                             - halfOpen
                             - unknown
                         callsQuery:
-                          description: PromQL that gives the calls a second that reach the dependency. It shows that trial
-                            calls are being made.
+                          description: PromQL that gives the calls a second that the app makes through the breaker. A failing
+                            trial then ends early.
                           type: string
                           minLength: 1
                           maxLength: 8192
@@ -678,7 +679,8 @@ spec:
                       default: 0.5
                       minimum: 0
                     recoverAfter:
-                      description: How long the breaker must stay closed before the workload counts as recovered.
+                      description: How long the breaker must stay closed, once a call or a trial has shown that the dependency
+                        works.
                       type: string
                       pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                       maxLength: 80
@@ -755,7 +757,8 @@ spec:
                             message: must be at least 60s
                           default: 1m
                         trialFor:
-                          description: How long a trial lasts. It must outlast the time that apps take to see a flag change.
+                          description: The longest that a trial lasts. It must outlast the time that apps take to see a flag
+                            change.
                           type: string
                           pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)|[0-9]{1,5}(\.[0-9]{1,6})?d){1,5}$
                           maxLength: 80

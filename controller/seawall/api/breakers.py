@@ -59,7 +59,7 @@ class Envoy(LabelledSource):
     """Envoy's or Istio's outlier ejection. A full concurrency cap is saturation, and does not count."""
 
     min_ejected_share: Share = 0.1
-    """A pod counts as open once its proxy has ejected this share of the dependency's hosts."""
+    """A pod counts as open once its proxy has ejected this share of the dependency's hosts, or has tried to."""
 
 
 def _check_numbers(states: dict[str, StateName]) -> dict[str, StateName]:
@@ -84,7 +84,7 @@ class CustomBreaker(PodScoped):
     ]
     """The state that each value means, such as `"0": closed`. Any other value is unknown."""
     calls_query: Query | None = None
-    """PromQL that gives the calls a second that reach the dependency. It shows that trial calls are being made."""
+    """PromQL that gives the calls a second that the app makes through the breaker. A failing trial then ends early."""
 
 
 class FailureRatio(Model):
@@ -158,7 +158,7 @@ class WhenOpen(Model):
     trial_after: _TrialWait = default_duration("1m")
     """With no sign of trial calls for this long (60s or more), flags are restored for a trial. It then doubles."""
     trial_for: PositiveDuration = default_duration("30s")
-    """How long a trial lasts. It must outlast the time that apps take to see a flag change."""
+    """The longest that a trial lasts. It must outlast the time that apps take to see a flag change."""
 
 
 _SOURCES = ("resilience4j", "aspnet_health_check", "envoy", "custom", "failure_ratio")
@@ -179,7 +179,7 @@ class Breaker(Model):
     open_pod_share: Share = 0.5
     """The workload counts as open once this share of its pods is. Pods too new to have tripped do not dilute it."""
     recover_after: Duration = default_duration("30s")
-    """How long the breaker must stay closed before the workload counts as recovered."""
+    """How long the breaker must stay closed, once a call or a trial has shown that the dependency works."""
     when_open: WhenOpen = Field(default_factory=WhenOpen)
 
     @model_validator(mode="after")

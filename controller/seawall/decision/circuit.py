@@ -3,6 +3,7 @@
 from collections import deque
 from enum import StrEnum
 from math import inf
+from typing import NamedTuple
 
 
 class BreakerState(StrEnum):
@@ -13,6 +14,12 @@ class BreakerState(StrEnum):
 
 
 CLOSED, OPEN, HALF_OPEN, UNKNOWN = BreakerState.CLOSED, BreakerState.OPEN, BreakerState.HALF_OPEN, BreakerState.UNKNOWN
+
+
+class _Tally(NamedTuple):
+    at: float
+    calls: float
+    failures: float
 
 
 class Circuit:
@@ -33,7 +40,7 @@ class Circuit:
         self._break_duration = break_duration
         self._half_open_trials = half_open_trials
         self._opened_at: float | None = None
-        self._recent: deque[tuple[float, float, float]] = deque()
+        self._recent: deque[_Tally] = deque()
         self._calls = self._failures = 0.0
 
     @property
@@ -57,11 +64,11 @@ class Circuit:
             if self._calls >= self._half_open_trials:
                 self._restart(opened_at=now if self._failing() else None)
             return
-        self._recent.append((now, calls, failures))
-        while self._recent[0][0] <= now - self._sampling_window:
-            _, old_calls, old_failures = self._recent.popleft()
-            self._calls -= old_calls
-            self._failures -= old_failures
+        self._recent.append(_Tally(at=now, calls=calls, failures=failures))
+        while self._recent[0].at <= now - self._sampling_window:
+            old = self._recent.popleft()
+            self._calls -= old.calls
+            self._failures -= old.failures
         if self._calls >= self._minimum_throughput and self._failing():
             self.trip(now)
 

@@ -33,9 +33,9 @@ class Breakers:
     def memory(self) -> dict[str, IncidentMemory]:
         return {each.breaker.name: memory for each in self.incidents if (memory := each.memory)}
 
-    def see(self, now: float, readings: Sequence[BreakerReading]) -> None:
+    def see(self, now: float, readings: Sequence[BreakerReading], *, rollout: bool) -> None:
         for incident, reading in zip(self.incidents, readings, strict=True):
-            incident.see(now, reading)
+            incident.see(now, reading, rollout=rollout)
         self.reports = [incident.report for incident in self.incidents]
         self.wake = min(incident.wake for incident in self.incidents)
         active = [incident for incident in self.incidents if incident.active]

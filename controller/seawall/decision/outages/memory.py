@@ -21,3 +21,8 @@ class OutageMemory(BaseModel):
     run_up: int | None = None
     """The count without what connections or a queue have added in the last two minutes."""
     recovering: bool = False
+    prolonged: bool = False
+    """The incident has lasted so long that the baseline is no longer held."""
+    relapses: int = 0
+    quota_breaker: str | None = None
+    """The breaker whose whenOpen.maxReplicas stays on after the incident, since that was a quick relapse."""

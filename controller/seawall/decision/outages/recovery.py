@@ -8,13 +8,22 @@ from enum import Enum, auto
 from math import inf
 from typing import NamedTuple
 
-from seawall.decision.outcome import DEMANDS, Cause, Choice
+from seawall.decision.outages.memory import OutageMemory
+from seawall.decision.outages.relapses import QUICK, Relapses
+from seawall.decision.outages.run_up import RunUp
+from seawall.decision.outcome import DEMANDS, Cause, Choice, OpenQuota
 from seawall.decision.phrase import Phrase, Span
 
-_RUN_UP = 120.0
-"""Breakers open late. What pressure added in this many seconds before one opened was the outage too."""
+_LONGEST_HOLD = 3600.0
+"""After this long in one incident, low load is the new normal, and no longer a dip before a rebound."""
+_MOST_PRESSURE_PERCENT = 50
+"""All that pressure may add in one incident. Connections that stay swollen would otherwise add without end."""
 _LONGEST_BLIND_RECOVERY = 600.0
 """A signal with no data may have demand that is not met yet, so the ramp waits this long for it."""
+
+
+def _raised(count: int, percent: int) -> int:
+    return count + max(1, count * percent // 100)
 
 
 class Pace(NamedTuple):
@@ -24,7 +33,7 @@ class Pace(NamedTuple):
     every: float
 
     def step_from(self, count: int) -> int:
-        return count + max(1, count * self.percent // 100)
+        return _raised(count, self.percent)
 
     @property
     def why(self) -> Phrase:
@@ -37,80 +46,67 @@ _RECOVERY_PACE = Pace(percent=50, every=30.0)
 """A backlog that is let loose at once knocks the dependency over again."""
 
 
-class Addition(NamedTuple):
-    """A rise of the count that pressure caused."""
-
-    at: float
-    without: int
-    """The count before it, or the most that traffic has needed since if that is more."""
-
-
-class RunUp:
-    """The count as it would be if pressure had added nothing lately."""
-
-    __slots__ = ("_additions", "_remembered")
-
-    def __init__(self, remembered: int | None) -> None:
-        self._remembered = remembered
-        self._additions: list[Addition] = []
-
-    @property
-    def without_pressure(self) -> int | None:
-        """None if it has added nothing."""
-        return self._additions[0].without if self._additions else self._remembered
-
-    def pressure_added(self, now: float, before: int) -> None:
-        self._additions.append(Addition(now, before))
-
-    def follow(self, now: float, traffic: int) -> None:
-        if self._remembered is not None:
-            self._additions, self._remembered = [Addition(now, self._remembered)], None
-        if self._additions:
-            recent = (each for each in self._additions if each.at >= now - _RUN_UP)
-            self._additions = [each if each.without >= traffic else Addition(each.at, traffic) for each in recent]
-
-    def clear(self) -> None:
-        self._additions, self._remembered = [], None
-
-
 class OutageState(Enum):
     """What a policy's incidents are doing to its count.
 
-    NONE, RECOVERING      -> TAKING_BACK  an incident begins
-    TAKING_BACK           -> HOLDING      the run-up is gone, or someone else set the count
-    HOLDING               -> TAKING_BACK  a write from before the incident lands late
-    TAKING_BACK, HOLDING  -> RECOVERING   the last incident ends
-    RECOVERING            -> NONE         demand is met, or the ramp's steps go unused
+    NONE, PROBATION, RECOVERING     -> TAKING_BACK  an incident begins
+    TAKING_BACK                     -> HOLDING      the run-up is gone, or someone else set the count
+    HOLDING                         -> TAKING_BACK  a write from before the incident lands late
+    HOLDING                         -> PROLONGED    the incident has lasted for an hour
+    TAKING_BACK, HOLDING, PROLONGED -> RECOVERING   the last incident ends
+    TAKING_BACK, HOLDING, PROLONGED -> PROBATION    it ends, and there have been relapses
+    PROBATION                       -> RECOVERING   no breaker has opened for the whole probation
+    RECOVERING                      -> NONE         demand is met, or the ramp's steps go unused
     """
 
     NONE = auto()
     TAKING_BACK = auto()
     HOLDING = auto()
+    PROLONGED = auto()
+    """Pressure is still limited, but low load may remove replicas."""
+    PROBATION = auto()
+    """The incident is over, but its limits stay on."""
     RECOVERING = auto()
+
+
+def _remembered(memory: OutageMemory) -> OutageState:
+    if memory.baseline is not None:
+        return OutageState.PROLONGED if memory.prolonged else OutageState.HOLDING
+    if memory.recovering:
+        return OutageState.PROBATION if memory.relapses else OutageState.RECOVERING
+    return OutageState.NONE
 
 
 class Outage:
     """Remembers the count from before an incident, and paces what pressure may add."""
 
-    __slots__ = ("_next_step", "_was_blind", "baseline", "run_up", "state", "wake")
+    __slots__ = ("_held_back", "_next_step", "_since", "_was_blind", "baseline", "relapses", "run_up", "state", "wake")
 
-    def __init__(self, *, baseline: int | None, recovering: bool, run_up: int | None) -> None:
-        self.baseline = baseline
+    def __init__(self, memory: OutageMemory) -> None:
+        self.state = _remembered(memory)
+        self.baseline = memory.baseline
         """The count from before the incident. None outside one."""
-        if baseline is not None:
-            self.state = OutageState.HOLDING
-        else:
-            self.state = OutageState.RECOVERING if recovering else OutageState.NONE
-        self.run_up = RunUp(run_up)
+        self.run_up = RunUp(memory.run_up)
+        self.relapses = Relapses(memory.relapses)
         self.wake = inf
         self._was_blind = False
+        self._held_back = False
+        """The probation is keeping replicas from being added."""
         self._next_step: float | None = None
+        self._since: float | None = None
+        """When the incident began, or once it is over, when it ended."""
+
+    @property
+    def floor(self) -> int:
+        """What low load may not take away. One pod always stays, since with none no breaker could be seen to close."""
+        baseline = self.baseline or 0
+        return min(1, baseline) if self.state is OutageState.PROLONGED else baseline
 
     def pressure_added(self, now: float, before: int) -> None:
         if self.baseline is None:
             self.run_up.pressure_added(now, before)
-            self._next_step = now + _RECOVERY_PACE.every
-        elif self._next_step is not None and now < self._next_step:
+            self._next_step = now + (_INCIDENT_PACE if self.state is OutageState.PROBATION else _RECOVERY_PACE).every
+        elif self.state is not OutageState.PROLONGED and self._next_step is not None and now < self._next_step:
             # No step was due, so this write was already under way when the breaker opened.
             self.state = OutageState.TAKING_BACK
         else:
@@ -122,16 +118,24 @@ class Outage:
         if self.state is OutageState.TAKING_BACK:
             self.state = OutageState.HOLDING
 
-    def begin(self, now: float, count: int) -> None:
+    def begin(self, now: float, count: int, quota: OpenQuota | None) -> None:
         self.run_up.follow(now, 0)
         before = self.run_up.without_pressure
-        # One pod stays, since with none no breaker could be seen to close.
         self.baseline = count if before is None else min(count, max(1, before))
         self.run_up.clear()
-        self.state, self._next_step = OutageState.TAKING_BACK, now + _INCIDENT_PACE.every
+        over_quota = quota is not None and quota.replicas < count
+        self.relapses.incident_began(now, costly=self.baseline < count or over_quota or self._held_back)
+        self._held_back = False
+        self.state, self._since, self._next_step = OutageState.TAKING_BACK, now, now + _INCIDENT_PACE.every
 
     def end(self, now: float) -> None:
-        self.state, self.baseline, self._next_step = OutageState.RECOVERING, None, now
+        self.relapses.incident_ended(now)
+        self.relapses.forget_old(now)
+        self.baseline, self._since = None, now
+        if self.relapses.count:
+            self.state, self._next_step = OutageState.PROBATION, now + _INCIDENT_PACE.every
+        else:
+            self.state, self._next_step = OutageState.RECOVERING, now
 
     def during(self, now: float, choice: Choice, *, count: int, traffic: Choice, breaker: str, unsure: bool) -> Choice:
         """`choice` is the count with no incident. While it is `unsure` what traffic needs, the take-back waits."""
@@ -144,19 +148,46 @@ class Outage:
             template = "breaker {} is open, so the replicas that connections or backlog just added are taken back: {}"
             why = Phrase("without them the count is {}", baseline) if baseline >= traffic.replicas else traffic.why
             return Choice(needed, Cause.OUTAGE, Phrase(template, breaker, why))
-        due = self._due(now, _INCIDENT_PACE)
-        self.wake = due if now < due else inf
-        ceiling = max(needed, count if now < due else _INCIDENT_PACE.step_from(count))
+        self.wake = inf
+        if self.state is OutageState.HOLDING and self._has_lasted(now, _LONGEST_HOLD):
+            self.state = OutageState.PROLONGED
+        # A relapse adds nothing, since what it added would be in the next one's baseline.
+        most = baseline if self.relapses.count else _raised(baseline, _MOST_PRESSURE_PERCENT)
+        ceiling = max(needed, count, min(most, self._paced(now, count, _INCIDENT_PACE)))
         if choice.replicas > ceiling:
-            template = "{}, but breaker {} is open, so connections and backlog add at most {}"
-            why = Phrase(template, choice.why, breaker, _INCIDENT_PACE.why)
-            return Choice(
-                ceiling, Cause.OUTAGE, Phrase("{}; {}", traffic.why, why) if ceiling == traffic.replicas else why
-            )
-        if choice.replicas < baseline or (choice.replicas == baseline and choice.cause not in DEMANDS):
+            if count < most:
+                limit = Phrase("add at most {}", _INCIDENT_PACE.why)
+            else:
+                limit = Phrase("may not raise the count above {}", most)
+            why = Phrase("{}, but breaker {} is open, so connections and backlog {}", choice.why, breaker, limit)
+            return _limited(ceiling, Cause.OUTAGE, why, traffic)
+        floor = self.floor
+        if choice.replicas < floor or (choice.replicas == floor and choice.cause not in DEMANDS):
+            if floor < baseline:
+                return Choice(floor, Cause.OUTAGE, Phrase("breaker {} is open, so 1 replica stays to test it", breaker))
             template = "breaker {} is open, so the count stays at the {} from before the incident"
-            return Choice(baseline, Cause.OUTAGE, Phrase(template, breaker, baseline))
+            return Choice(floor, Cause.OUTAGE, Phrase(template, breaker, floor))
         return choice
+
+    def on_probation(self, now: float, choice: Choice, *, count: int, traffic: Choice, quota: int | None) -> Choice:
+        """Keep the incident's limits on. Once the probation is over, the state changes and `choice` is untouched."""
+        self.wake, self._held_back, probation = inf, False, self.relapses.probation
+        if self._has_lasted(now, probation):
+            self.state, self._next_step = OutageState.RECOVERING, now
+            return choice
+        ceiling = max(traffic.replicas, self._paced(now, count, _INCIDENT_PACE))
+        # The quota costs real traffic, so it stays on only while the replicas would be started for nothing.
+        if quota is not None and self._has_lasted(now, QUICK):
+            quota = None
+        self._held_back = choice.replicas > (ceiling if quota is None else min(ceiling, quota))
+        if not self._held_back:
+            return choice
+        template = "{}, but a breaker keeps opening, so until {} after its last incident {}"
+        if quota is not None and quota <= ceiling:
+            limit = Phrase("its whenOpen.maxReplicas of {} still applies", quota)
+            return Choice(quota, Cause.OPEN_QUOTA, Phrase(template, choice.why, Span(QUICK), limit))
+        limit = Phrase("connections and backlog add at most {}", _INCIDENT_PACE.why)
+        return _limited(ceiling, Cause.RECOVERY, Phrase(template, choice.why, Span(probation), limit), traffic)
 
     def after(self, now: float, choice: Choice, *, count: int, traffic: Choice, most: int, blind: bool) -> Choice:
         """Grow in steps until demand is met.
@@ -169,19 +200,40 @@ class Outage:
             due = self._next_step = max(due, now)
         self._was_blind = blind
         over = due + (_LONGEST_BLIND_RECOVERY if blind else 2 * _RECOVERY_PACE.every)
-        self.wake = due if now < due else over if now < over else inf
+        self.wake = over if now < over else inf
         met = min(choice.replicas, most) <= count and not blind
         if met or now >= over:
             self.state = OutageState.NONE
             return choice
-        ceiling = max(traffic.replicas, count if now < due else _RECOVERY_PACE.step_from(count))
+        ceiling = max(traffic.replicas, self._paced(now, count, _RECOVERY_PACE))
         if choice.replicas <= ceiling:
             return choice
         template = "{}, but the dependency has just recovered, so the count grows by at most {}"
         return Choice(ceiling, Cause.RECOVERY, Phrase(template, choice.why, _RECOVERY_PACE.why))
+
+    def _has_lasted(self, now: float, seconds: float) -> bool:
+        """Whether the incident, or the time since it, has. After a restart it counts as just begun."""
+        if self._since is None:
+            self._since = now
+        if now >= self._since + seconds:
+            return True
+        self.wake = min(self.wake, self._since + seconds)
+        return False
+
+    def _paced(self, now: float, count: int, pace: Pace) -> int:
+        """The most that pressure may raise the count to now."""
+        due = self._due(now, pace)
+        if now >= due:
+            return pace.step_from(count)
+        self.wake = min(self.wake, due)
+        return count
 
     def _due(self, now: float, pace: Pace) -> float:
         """When pressure may next add. After a restart, the last step counts as just taken."""
         if self._next_step is None:
             self._next_step = now + pace.every
         return self._next_step
+
+
+def _limited(ceiling: int, cause: Cause, why: Phrase, traffic: Choice) -> Choice:
+    return Choice(ceiling, cause, Phrase("{}; {}", traffic.why, why) if ceiling == traffic.replicas else why)

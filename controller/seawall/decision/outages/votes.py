@@ -16,13 +16,21 @@ _SEASONING = 60.0
 """A pod that has been closed for this long has had its chance to trip."""
 _SEASONING_AFTER_RESTART = 300.0
 """After a restart in an incident, a closed pod may be new or may have recovered. By now it has been through trials."""
+_FAILING_SHARE = 0.5
+"""Calls count as failing from this share on. It is the usual threshold of breaker libraries."""
 
 
 class Verdict(NamedTuple):
     state: BreakerState
     detail: Phrase
     calling: bool = False
-    """There is a sign that calls reach the dependency."""
+    """There is a sign that the app makes calls."""
+    failing: bool = False
+    """There is a sign that calls fail now."""
+    working: bool = False
+    """There is a sign that the dependency works. A closed breaker alone is none: it may have seen no call."""
+    silent: bool = False
+    """Calls are counted, and there are none."""
     wake: float = inf
 
 
@@ -44,6 +52,13 @@ class PodVotes:
         self._closed_since: dict[str, float] = {}
         self._founders: set[str] | None = None
         """The pods of the first reading, whose age is not known."""
+        self._recovered: set[str] = set()
+        """The pods that have tripped in this incident, and then closed again."""
+        self._replacing_until = -inf
+
+    def pods_are_replaced(self, now: float) -> None:
+        """A series that closes in a rollout, or just after it, may only be a new process under the old name."""
+        self._replacing_until = now + _SEASONING
 
     def judge(self, now: float, reading: BreakerReading, *, incident: bool) -> Verdict:
         pods = reading.pods
@@ -51,6 +66,8 @@ class PodVotes:
             return no_verdict(reading.problem)
         wake = self._enrol(now, pods, incident=incident)
         probed = any({state, self._states.get(pod)} == {OPEN, HALF_OPEN} for pod, state in pods.items())
+        just_opened = any(state is OPEN and self._states.get(pod) in (CLOSED, HALF_OPEN) for pod, state in pods.items())
+        self._note_recoveries(now, pods, incident=incident)
         self._states = pods
         votes = Counter(pods[pod] for pod in self._voters)
         tripped, voters = votes[OPEN] + votes[HALF_OPEN], len(self._voters)
@@ -62,7 +79,31 @@ class PodVotes:
         counts = (votes[OPEN], votes[HALF_OPEN], votes[CLOSED], votes[UNKNOWN], len(pods) - voters)
         names = ("open", "half-open", "closed", "with no series", "too new to count")
         detail = "pods: " + ", ".join(f"{count} {name}" for count, name in zip(counts, names, strict=True) if count)
-        return Verdict(state, Phrase(detail), probed or bool(_rate(reading.calls)), wake)
+        calls, failures = _rate(reading.calls), _rate(reading.failures)
+        if not calls:
+            calls_fail = False
+        elif failures is None:
+            calls_fail = votes[OPEN] > 0 and votes[HALF_OPEN] == votes[CLOSED] == 0
+        else:
+            calls_fail = failures >= _FAILING_SHARE * calls
+        return Verdict(
+            state=state,
+            detail=Phrase(detail),
+            calling=probed or just_opened or bool(calls),
+            failing=just_opened or calls_fail,
+            working=bool(self._recovered) or (bool(calls) and not calls_fail),
+            silent=calls == 0,
+            wake=wake,
+        )
+
+    def _note_recoveries(self, now: float, pods: Mapping[str, BreakerState], *, incident: bool) -> None:
+        if not incident:
+            self._recovered.clear()
+            return
+        closed = {pod for pod, state in pods.items() if state is CLOSED}
+        self._recovered &= closed
+        if now >= self._replacing_until:
+            self._recovered.update(pod for pod in closed if self._states.get(pod) in TRIPPED)
 
     def _enrol(self, now: float, pods: Mapping[str, BreakerState], *, incident: bool) -> float:
         """Decide who votes, and say when that will next change."""
@@ -87,7 +128,7 @@ class RatioCircuit:
     """The breaker that Seawall runs itself, from the rates of calls and of failures."""
 
     def __init__(self, rule: FailureRatio) -> None:
-        self._window = rule.sampling_window
+        self._window, self._threshold = rule.sampling_window, rule.threshold
         self._circuit = Circuit(
             threshold=rule.threshold,
             minimum_throughput=rule.minimum_throughput,
@@ -108,4 +149,11 @@ class RatioCircuit:
         self._circuit.record(now, calls=calls * seconds, failures=min(failures, calls) * seconds)
         state = self._circuit.state(now)
         detail = Phrase("{} of {} calls a second fail", failures, calls)
-        return Verdict(state, detail, calls > 0, self._circuit.half_opens_at if state is OPEN else inf)
+        return Verdict(
+            state=state,
+            detail=detail,
+            calling=calls > 0,
+            failing=calls > 0 and failures >= self._threshold * calls,
+            working=state is CLOSED,
+            wake=self._circuit.half_opens_at if state is OPEN else inf,
+        )
