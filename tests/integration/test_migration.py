@@ -85,6 +85,19 @@ def test_observing_taking_over_and_going_back_cause_no_dip(
     assert [record["to"] for record in controller.records(event="scaled")] == [11, 14]
 
 
+KAFKA = "{type: kafka, metadata: {consumerGroup: g, topic: t, offsetResetPolicy: %s}}"
+LAG, NEWEST, OLDEST = (
+    "kafka_consumergroup_lag",
+    *(f"kafka_topic_partition_{end}_offset" for end in ("current", "oldest")),
+)
+SERVICE_BUS = "{type: azure-servicebus, metadata: {queueName: q3}}"
+AZURE_MONITOR = "azure_microsoft_servicebus_namespaces_activemessages_average_count"
+
+
+def partitions(metric, values, **labels):
+    return [(metric, value, {"topic": "t", "partition": number, **labels}) for number, value in enumerate(values)]
+
+
 @pytest.mark.parametrize(
     ("trigger", "series", "expected"),
     [
@@ -98,24 +111,37 @@ def test_observing_taking_over_and_going_back_cause_no_dip(
             ],
             7,
         ),
+        ("{type: kafka, metadata: {consumerGroup: g}}", partitions(LAG, [5, -1, 6], consumergroup="g"), 12),
+        (KAFKA % "latest", [*partitions(LAG, [0, 0], consumergroup="g"), *partitions(NEWEST, [9, 9])], 0),
+        (KAFKA % "latest", [*partitions(LAG, [0, -1], consumergroup="g"), *partitions(NEWEST, [9, 0])], 1),
+        (KAFKA % "latest", [*partitions(LAG, [7], consumergroup="other"), *partitions(NEWEST, [9, 4])], 2),
+        (KAFKA % "earliest", [*partitions(NEWEST, [90, 40]), *partitions(OLDEST, [80, 0])], 50),
+        (SERVICE_BUS, [("servicebus_queue_active_messages", n, {"name": f"q{n}"}) for n in (3, 4)], 3),
+        (SERVICE_BUS, [(AZURE_MONITOR, n, {"dimension": f"q{n}"}) for n in (3, 4)], 3),
         (
-            "{type: kafka, metadata: {consumerGroup: g}}",
+            "{type: nats-jetstream, metadata: {stream: s, consumer: c}}",
             [
-                ("kafka_consumergroup_lag", lag, {"consumergroup": "g", "topic": "t", "partition": partition})
-                for partition, lag in enumerate([5, -1, 6])
+                (f"jetstream_consumer_num_{state}", 4, {"stream_name": "s", "consumer_name": "c"})
+                for state in ("pending", "ack_pending")
             ],
-            11,
+            8,
         ),
         ("{type: redis, metadata: {listName: emptied}}", [("redis_up", 1, {})], 0),
     ],
-    ids=["rabbitmq", "kafka", "redis"],
+    ids=[
+        *("rabbitmq", "kafka-any-topic", "kafka-idle", "kafka-lag-of-minus-1", "kafka-no-lag-series", "kafka-earliest"),
+        *("service-bus", "service-bus-by-azure-monitor", "jetstream", "redis"),
+    ],
 )
-def test_an_imported_query_counts_what_keda_counts(exporter, prometheus, trigger, series, expected):
+def test_an_imported_query_counts_what_keda_counts(request, exporter, prometheus, trigger, series, expected):
     text = (
         f"{{kind: ScaledObject, metadata: {{name: a}}, spec: {{scaleTargetRef: {{name: a}}, triggers: [{trigger}]}}}}"
     )
     [imported] = import_autoscalers(parse_documents(text, "in.yaml"))
     for metric, value, labels in series:
         exporter.gauge(metric, value, **labels)
+    # The last case's series must have gone, or its answer could pass for this one's.
+    exporter.gauge("case", 1, name=request.node.name)
+    wait_for(lambda: prometheus.value(f'case{{name="{request.node.name}"}}'), 1)
 
-    wait_for(lambda: prometheus.value(imported.policy["spec"]["signals"][0]["queueDepth"]["query"]), expected)
+    assert prometheus.value(imported.policy["spec"]["signals"][0]["queueDepth"]["query"]) == expected

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from seawall.cli.prometheus_options import with_prometheus
-from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Servers
 
 
 @with_prometheus
@@ -16,11 +16,12 @@ def validate(
         str,
         typer.Option("--namespace", "-n", metavar="NS", help="For live checks of a policy that names none."),
     ] = "default",
-    prometheus: Connection | None = None,
+    servers: Servers | None = None,
 ) -> None:
     """Check policies and Bulkheads, and the conflicts between them.
 
-    Other kinds of object are passed over. No cluster is needed. With --prometheus-url, each query is run too.
+    Other kinds of object are passed over. No cluster is needed. With --prometheus-url or --prometheus-servers, each
+    query is run too.
 
     \b
     Examples:
@@ -32,13 +33,11 @@ def validate(
     from seawall.validation.report import report_lines
 
     resources = check_files(paths)
-    if prometheus:
-        from seawall.prometheus.client import Client
+    if servers:
         from seawall.validation.live import check_live
 
-        client = Client(prometheus)
         for policy in resources.policies:
-            resources.report(policy, check_live(client, policy.spec, policy.metadata.namespace or namespace))
+            resources.report(policy, check_live(servers, policy.spec, policy.metadata.namespace or namespace))
     typer.echo("\n".join(report_lines(resources)))
     if resources.errors or (strict and resources.warnings):
         raise typer.Exit(1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar, cast
 
+from kubernetes.utils import parse_quantity
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from seawall.errors import InputError
@@ -31,6 +32,10 @@ class Field:
             raise self.error("must be a mapping")
         return replace(self, value=self.value[step] if holds(self.value, step) else None, path=(*self.path, step))
 
+    def either(self, *spellings: str) -> "Field":
+        """The first of these fields that is given, as where versions name it differently. If none is, the first."""
+        return next(filter(None, map(self.__getitem__, spellings)), self[spellings[0]])
+
     def __bool__(self) -> bool:
         return self.value not in (None, "", [], {})
 
@@ -50,6 +55,12 @@ class Field:
             return cast(_T, _adapter(cast(Hashable, kind)).validate_python(self.value))
         except ValidationError as failure:
             raise self.error(cause_of(failure.errors()[:1])) from None
+
+    def quantity(self) -> float:
+        try:
+            return float(parse_quantity(self.read(str)))
+        except (ValueError, ArithmeticError):
+            raise self.error("must be a quantity, such as 80, 500m or 2k") from None
 
     def pass_over(self) -> None:
         self._handled.add(self.path)

@@ -5,21 +5,26 @@ import re
 from seawall.api.durations import format_duration, parse_duration
 from seawall.api.policy import ScaleIn
 from seawall.migration.behavior import read_behavior
-from seawall.migration.draft import Draft, read_target
+from seawall.migration.discovery.utilization import CpuTarget
+from seawall.migration.draft import Draft
 from seawall.migration.fields import Field
-from seawall.migration.signals import NOT_A_TOTAL, NOT_DEMAND, signal
+from seawall.migration.signals import NOT_A_TOTAL, RATE_RANGE, Json, signal
 from seawall.migration.triggers import READERS
+from seawall.promql.meaning import selectors, with_rates_over
+from seawall.promql.syntax import check
 
 _CONNECTION = re.compile(
     r"(host|port|address|server|username|password|sentinel|bootstrap|tls|enableTLS|unsafeSsl|sasl|auth|aws|identity"
-    r"|timeout|version|protocol|customHeaders|cortexOrgID|credentials|pageSize)"
+    r"|timeout|version|protocol|customHeaders|cortexOrgID|credentials|pageSize"
+    r"|connection|broker|cloud|endpoint|natsServer|useHttps|namespace$)"
 )
 
 
-def read_scaled_object(scaled_object: Field) -> Draft:
+def read_scaled_object(scaled_object: Field, draft: Draft) -> None:
     spec = scaled_object["spec"]
     floor = spec["minReplicaCount"]
-    draft = Draft(read_target(spec["scaleTargetRef"]), floor.read(int, 0), spec["maxReplicaCount"].read(int, 100))
+    draft.min_replicas, draft.max_replicas = floor.read(int, 0), spec["maxReplicaCount"].read(int, 100)
+    spec["scaleType"].pass_over()
     triggers = list(spec["triggers"])
     if not triggers:
         raise spec["triggers"].error("is required")
@@ -38,8 +43,8 @@ def read_scaled_object(scaled_object: Field) -> Draft:
     spec["pollingInterval"].drop("not needed. Seawall reads each signal as often as Prometheus scrapes it.")
     spec["initialCooldownPeriod"].drop("not needed. A new policy waits for scaleIn.sustainedFor before it scales in.")
     spec["idleReplicaCount"].drop("left out, so minReplicas always holds. Set minReplicas: 0 to go idle.")
-    spec["scaleTargetRef"]["envSourceContainerName"].drop("not needed. Seawall reads no container's environment.")
-    return draft
+    container = spec["scaleTargetRef"].either("envSourceContainerName", "containerName")
+    container.drop("not needed. Seawall reads no container's environment.")
 
 
 def _read_trigger(trigger: Field, draft: Draft) -> None:
@@ -54,15 +59,37 @@ def _read_trigger(trigger: Field, draft: Draft) -> None:
         }
         draft.add_schedule(schedule, trigger)
     elif kind in ("cpu", "memory"):
-        trigger.drop(NOT_DEMAND.format(resource=kind.replace("cpu", "CPU")))
+        draft.add_resource_target(trigger, kind, _cpu_target(trigger) if kind == "cpu" else None)
     elif trigger["metricType"].read(str, "AverageValue") != "AverageValue":
         trigger.drop(f"the {kind} trigger is {NOT_A_TOTAL}")
     elif kind in READERS and (imported := READERS[kind](settings)):
+        _fit_ranges(imported, settings["query"], draft)
         draft.add_signal(imported | {"name": name or imported["name"]}, trigger)
         _explain_the_rest(trigger)
     else:
         what = f"{kind} trigger" + (f" in mode {settings['mode'].value}" if kind in READERS else "")
         trigger.drop(f"the {what} is left out. Export its metric to Prometheus, and add a signal that queries it.")
+
+
+def _cpu_target(trigger: Field) -> CpuTarget:
+    settings = trigger["metadata"]
+    container = settings["containerName"].read(str, "")
+    if (trigger["metricType"] or settings["type"]).read(str, "Utilization") == "Utilization":
+        return CpuTarget(percent=settings["value"].read(int), container=container)
+    return CpuTarget(cores=settings["value"].quantity(), container=container)
+
+
+def _fit_ranges(imported: Json, written: Field, draft: Draft) -> None:
+    """KEDA reads a rate with no samples as 0, so a range that is too short often went unnoticed."""
+    source = next(value for value in imported.values() if isinstance(value, dict))
+    query = source["query"]
+    if check(query) or not (found := selectors(query)):
+        return
+    shortest = draft.survey.range_for(found[0].text) if draft.survey else RATE_RANGE
+    source["query"] = with_rates_over(query, shortest)
+    if written and source["query"] != query:
+        scrapes = "of this server's scrapes" if draft.survey else "scrapes, 30s apart"
+        written.note(f"the range became [{shortest}], which holds 4 {scrapes}.")
 
 
 def _explain_the_rest(trigger: Field) -> None:

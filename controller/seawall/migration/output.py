@@ -2,15 +2,19 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import yaml
 
 from seawall.errors import printable
 from seawall.files.documents import Document
+from seawall.files.parsing import parse_documents
 from seawall.files.scalars import plain_value
 from seawall.migration.importing import KINDS, Imported
 from seawall.migration.signals import Json
+
+NEXT_STEP = "Read the comments, then check the queries: seawall validate --prometheus-url URL FILE"
+_WIDTH = 116
 
 
 def as_yaml(results: Sequence[Imported]) -> str:
@@ -25,7 +29,7 @@ def as_yaml(results: Sequence[Imported]) -> str:
             parts.append("---\n" if started and result.policy else "\n")
         parts += [f"# {line}".rstrip() + "\n" for line in comments]
         if result.policy:
-            parts.append(_dump(result.policy))
+            parts.append(_with_comments(_dump(result.policy), result.comments))
             started = True
     return "".join(parts)
 
@@ -35,7 +39,7 @@ def remarks(result: Imported) -> list[str]:
     if result.policy:
         heading = f"From {result.origin}."
     elif result.outline:
-        heading = f"Not imported: {result.origin} has no metric that carries over. Give its outline a signal."
+        heading = f"Not imported: {result.origin} has no metric that Seawall can scale on. Give its outline a signal."
     else:
         heading = f"Not imported: {result.origin}."
     lines = _wrap(heading, "")
@@ -51,13 +55,35 @@ def summary(results: Sequence[Imported], documents: Sequence[Document]) -> str:
     if others := [f"{count} {kind}" for kind, count in kinds.items() if kind not in KINDS]:
         lines += _wrap(f"Passed over: {', '.join(others)}.", "")
     if made:
-        lines.append("Read the notes, then check the queries: seawall validate --prometheus-url URL FILE")
+        lines.append(NEXT_STEP)
     return "\n".join(lines)
 
 
 def _wrap(text: str, bullet: str) -> list[str]:
     indent = " " * len(bullet)
-    return textwrap.wrap(printable(text), 116, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)
+    return textwrap.wrap(
+        printable(text), _WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def _with_comments(text: str, comments: Mapping[tuple[str | int, ...], str]) -> str:
+    if not comments:
+        return text
+    [document] = parse_documents(text, "")
+    by_line = {document.line(("spec", *path)): comment for path, comment in comments.items()}
+    lines = []
+    for number, line in enumerate(text.split("\n"), 1):
+        start = " " * (len(line) - len(line.lstrip())) + "# "
+        lines += textwrap.wrap(
+            printable(by_line.get(number, "")),
+            _WIDTH,
+            initial_indent=start,
+            subsequent_indent=start,
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _dump(policy: Json) -> str:

@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from seawall.promql.syntax import label_name, quote
+from seawall.promql.meaning import counted_at_gateway
+from seawall.promql.syntax import check, label_name, one_of, quote
 
 Json = dict[str, Any]
 
 RATE_RANGE = "2m"
-"""Long enough for a rate at any usual scrape interval."""
+"""Four scrapes at the Prometheus Operator's default interval."""
 NOT_A_TOTAL = (
     "left out. A Value target multiplies the current count, and Seawall sizes from total demand. If the metric is a "
     "total, add a signal whose targetPerReplica is what one replica should handle; if it is a latency or a ratio, "
     "scale on the load behind it."
-)
-NOT_DEMAND = (
-    "left out. Seawall scales on demand, not on {resource}. Add a requestRate, activeConnections or queueDepth signal, "
-    "with the load that one replica carries at your {resource} target as its targetPerReplica."
 )
 
 _RATE = re.compile(r"\b(i?rate|increase)\s*\(|:i?rate|per[_-]?sec|(?<![a-z])[rq]ps(?![a-z])", re.IGNORECASE)
@@ -25,7 +22,13 @@ _QUEUE = re.compile(r"queue|backlog|messages|pending|waiting|jobs|(?<![a-z])lag(
 
 
 def signal(name: str, kind: str, query: str, target: float) -> Json:
-    return {"name": name, kind: {"query": query, "targetPerReplica": int(target) if target.is_integer() else target}}
+    return {"name": name, kind: source(kind, query) | {"targetPerReplica": int(target) if target % 1 == 0 else target}}
+
+
+def source(kind: str, query: str) -> Json:
+    """A signal's queries, before its size is known."""
+    at_gateway = kind == "requestRate" and not check(query) and counted_at_gateway(query)
+    return {"query": query, "countedAt": "Gateway"} if at_gateway else {"query": query}
 
 
 def kind_measured_by(query: str) -> str:
@@ -41,3 +44,10 @@ def equals(**labels: str) -> list[str]:
 
 def selector(metric: str, matchers: Iterable[str]) -> str:
     return f"{metric}{{{', '.join(matchers)}}}".removesuffix("{}")
+
+
+def none_of(label: str, values: list[str]) -> str:
+    """The opposite of `one_of`."""
+    name = label_name(label)
+    matcher = one_of(label, values).removeprefix(name)
+    return f"{name}!{matcher.removeprefix('=') if len(values) > 1 else matcher}"

@@ -1,23 +1,16 @@
 """KEDA's triggers as signals. KEDA asks each broker itself; Seawall reads the broker's usual exporter."""
 
-import re
 from collections.abc import Callable
 
 from seawall.migration.fields import Field
 from seawall.migration.signals import RATE_RANGE, Json, equals, kind_measured_by, selector, signal
 from seawall.promql.syntax import one_of, quote
 
-_NOT_SUMMED = re.compile(r"\s*(histogram_quantile|quantile|avg)\b")
-
 
 def _prometheus(settings: Field) -> Json:
     query = settings["query"].read(str).strip()
-    if _NOT_SUMMED.match(query):
-        settings["query"].note(
-            "carried over, but it looks like an average or a latency. Use a total over all replicas."
-        )
     settings["serverAddress"].drop(
-        "every query goes to the controller's --prometheus-url; check that it is this server."
+        "not copied. Check that this is the controller's Prometheus, or name one of its servers in the signal."
     )
     settings["namespace"].drop("left out. Put it in the query, as a label.")
     settings["metricName"].pass_over()  # It only named the metric within KEDA.
@@ -64,14 +57,27 @@ def _rabbitmq(settings: Field) -> Json | None:
 
 def _kafka(settings: Field) -> Json:
     group, topics = _named(settings, "consumerGroup"), settings["topic"].read(str, "")
-    matchers = equals(consumergroup=group)
-    if topics:
-        matchers.append(one_of("topic", [topic.strip() for topic in topics.split(",")]))
+    of_topics = [one_of("topic", [topic.strip() for topic in topics.split(",")])] if topics else []
+    lag = selector("kafka_consumergroup_lag", [*equals(consumergroup=group), *of_topics])
+    newest, oldest = (selector(f"kafka_topic_partition_{end}_offset", of_topics) for end in ("current", "oldest"))
     settings.note("needs kafka_exporter.")
     if not settings["allowIdleConsumers"].read(bool, False):
         settings.note("KEDA stopped at the number of partitions. Set maxReplicas to no more than that.")
-    # A partition with no committed offset has a lag of -1.
-    query = f"sum(clamp_min(max by (topic, partition) ({selector('kafka_consumergroup_lag', matchers)}), 0))"
+    if (to_zero := settings["scaleToZeroOnInvalidOffset"]).read(bool, False):
+        to_zero.note("left out. A partition with no committed offset keeps a consumer, or nothing would ever read it.")
+    # A partition with no committed offset has a lag of -1, or no series. It must keep a consumer, even while it is
+    # empty: one that starts later, at the latest offset, would skip the message that woke it.
+    by_partition = "by (topic, partition)"
+    if not topics:
+        uncommitted = f"group {by_partition} ({lag})"
+        settings.note(
+            "names no topic, so a topic that the group has never committed to is not seen. Add it to the query."
+        )
+    elif settings["offsetResetPolicy"].read(str, "latest") == "earliest":
+        uncommitted = f"max {by_partition} ({newest}) - max {by_partition} ({oldest})"
+    else:
+        uncommitted = f"group {by_partition} ({newest})"
+    query = f"sum(max {by_partition} ({lag} >= 0) or {uncommitted})"
     return signal(topics or group, "queueDepth", query, settings["lagThreshold"].read(float, 10.0))
 
 
@@ -110,6 +116,56 @@ def _sqs(settings: Field) -> Json:
     return signal(queue, "queueDepth", query, settings["queueLength"].read(float, 5.0))
 
 
+def _service_bus(settings: Field) -> Json:
+    target = settings.either("messageCount", "queueLength").read(float, 5.0)
+    by_pattern, across = settings["useRegex"].read(bool, False), settings["operation"].read(str, "sum")
+    is_queue = bool(settings.either("queueName", "queueNameFromEnv"))
+    name = _named(settings, "queueName" if is_queue else "subscriptionName")
+
+    def depth(metric: str, label: str, *others: str) -> str:
+        series = selector(metric, [f"{label}=~{quote(name)}" if by_pattern else one_of(label, [name]), *others])
+        return f"{across}(max by ({label}) ({series}))" if by_pattern else f"max({series})"
+
+    if not is_queue:
+        settings.note("needs servicebus_exporter. Azure Monitor has no count for a single subscription.")
+        topic = equals(topic_name=_named(settings, "topicName"))
+        return signal(name, "queueDepth", depth("servicebus_subscription_active_messages", "name", *topic), target)
+    settings.note(
+        "needs servicebus_exporter, or Grafana Alloy's Azure exporter with the dimension EntityName, which is minutes "
+        "behind. Keep the half of the query that you have. With Promitor, use your own metric and entity_name."
+    )
+    direct = depth("servicebus_queue_active_messages", "name")
+    monitored = depth("azure_microsoft_servicebus_namespaces_activemessages_average_count", "dimension")
+    return signal(name, "queueDepth", f"{direct} or {monitored}", target)
+
+
+def _storage_queue(settings: Field) -> Json:
+    queue = _named(settings, "queueName")
+    size = selector("azure_storage_queues_size", equals(queue=queue, account=settings["accountName"].read(str, "")))
+    settings.note("needs Telegraf's azure_storage_queue input. Azure Monitor has no count for a single queue.")
+    return signal(queue, "queueDepth", f"max({size})", settings["queueLength"].read(float, 5.0))
+
+
+def _pubsub(settings: Field) -> Json | None:
+    is_backlog = settings["mode"].read(str, "SubscriptionSize") in ("SubscriptionSize", "NumUndeliveredMessages")
+    if not is_backlog:
+        return None
+    subscription = _named(settings, "subscriptionName").rpartition("/")[2]
+    metric = "stackdriver_pubsub_subscription_pubsub_googleapis_com_subscription_num_undelivered_messages"
+    settings.note("needs stackdriver_exporter, with the prefix pubsub.googleapis.com/subscription.")
+    query = f"max({selector(metric, equals(subscription_id=subscription))})"
+    return signal(subscription, "queueDepth", query, settings.either("value", "subscriptionSize").read(float, 10.0))
+
+
+def _jetstream(settings: Field) -> Json:
+    stream, consumer = _named(settings, "stream"), _named(settings, "consumer")
+    matchers = equals(account=settings["account"].read(str, ""), stream_name=stream, consumer_name=consumer)
+    parts = (selector(f"jetstream_consumer_num_{state}", matchers) for state in ("pending", "ack_pending"))
+    settings.note("needs prometheus-nats-exporter with -jsz=all. With its -prefix, the names start differently.")
+    query = " + ".join(f"max({part})" for part in parts)
+    return signal(consumer, "queueDepth", query, settings["lagThreshold"].read(float, 10.0))
+
+
 def _database(settings: Field) -> str:
     return f"db{settings['databaseIndex'].read(int, 0)}"
 
@@ -129,6 +185,10 @@ READERS: dict[str, Callable[[Field], Json | None]] = {
     "kafka": _kafka,
     "apache-kafka": _kafka,
     "aws-sqs-queue": _sqs,
+    "azure-servicebus": _service_bus,
+    "azure-queue": _storage_queue,
+    "gcp-pubsub": _pubsub,
+    "nats-jetstream": _jetstream,
     **dict.fromkeys(["redis", "redis-cluster", "redis-sentinel"], _redis_list),
     **dict.fromkeys(["redis-streams", "redis-cluster-streams", "redis-sentinel-streams"], _redis_stream),
 }

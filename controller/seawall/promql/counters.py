@@ -1,11 +1,28 @@
 """Telling a counter's total from its rate."""
 
+import re
+
 from seawall.promql.tokens import Kind, tokenize
 
-# The usual endings, and the well-known counters that have none.
-_COUNTERS = ("_total", "_count", "_sum", "_bucket", "nginx_ingress_controller_requests")
+# _count alone proves nothing: room_count is a gauge. After a unit, it is a histogram's counter.
+_COUNTER = re.compile(
+    r"_(total|bucket)$|(seconds|bytes|duration|latency|requests?|calls?|hits?)_(count|sum)$"
+    r"|^nginx_ingress_controller_requests$"
+)
+_LEVEL = re.compile(r"active|pending|queued|waiting|running|concurrent|current|flight|progress|outstanding")
 # The cloud exporters name a gauge after its statistic over a period, such as the sum.
 _GAUGES = ("aws_", "azure_", "stackdriver_")
+
+
+def named_like_level(name: str) -> bool:
+    """Whether the name says that it counts things that come and go, such as requests in flight."""
+    return _LEVEL.search(name) is not None
+
+
+def named_like_counter(name: str) -> bool:
+    if name.startswith(_GAUGES) or (name.endswith("_count") and named_like_level(name)):
+        return False
+    return _COUNTER.search(name) is not None
 
 
 def raw_counter(query: str) -> str | None:
@@ -15,4 +32,4 @@ def raw_counter(query: str) -> str | None:
         return None
     # By convention a recording rule has colons, and may well be the rate of a counter whose name it keeps.
     names = (token.name for token in tokens if token.kind is Kind.SELECTOR and token.name.count(":") < 2)
-    return next((name for name in names if name.endswith(_COUNTERS) and not name.startswith(_GAUGES)), None)
+    return next(filter(named_like_counter, names), None)

@@ -1,14 +1,13 @@
 """What a valid query measures, as far as its shape and its metrics' names tell."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
-from itertools import pairwise
 
 import promql_parser as ast
 
 from seawall.promql.tokens import Kind, Matcher, Token, tokenize
-from seawall.promql.tree import label_in_tree, parse, range_seconds
+from seawall.promql.tree import label_in_tree, parse, range_seconds, seconds
 
 
 class Measure(Enum):
@@ -52,13 +51,32 @@ def selectors(query: str) -> list[Token]:
 def shortest_rate_range(query: str) -> float | None:
     """Seconds in the shortest range that a rate or a difference is taken over. Subqueries are left out."""
     tokens = tokenize(query)
-    ranges = [
-        range_seconds(after)
-        for index, (token, after) in enumerate(pairwise(tokens))
-        if token.kind is Kind.SELECTOR and after.kind is Kind.RANGE and ":" not in after.text
-        if index >= 2 and tokens[index - 2].name in _NEED_TWO_SAMPLES
-    ]
-    return min(ranges, default=None)
+    return min((range_seconds(tokens[index]) for index in _ranges_of(_NEED_TWO_SAMPLES, tokens)), default=None)
+
+
+def with_rates_over(query: str, shortest: str) -> str:
+    """The query with each rate over at least `shortest`, such as "2m". That does not change a rate's unit."""
+    tokens = tokenize(query)
+    short = {
+        index for index in _ranges_of({"rate", "irate"}, tokens) if range_seconds(tokens[index]) < seconds(shortest)
+    }
+    done, rest = [], query
+    for index, token in enumerate(tokens):
+        # Going from token to token keeps the user's spacing, and passes over a [1m] inside a label's value.
+        for text in [matcher.text for matcher in token.matchers] or [token.text]:
+            before, found, after = rest.partition(text)
+            if found:
+                done += [before, f"[{shortest}]" if index in short else found]
+                rest = after
+    return "".join([*done, rest])
+
+
+def _ranges_of(functions: Collection[str], tokens: Sequence[Token]) -> Iterator[int]:
+    for index in range(3, len(tokens)):
+        function, _, selector, window = tokens[index - 3 : index + 1]
+        is_range = selector.kind is Kind.SELECTOR and window.kind is Kind.RANGE and ":" not in window.text
+        if is_range and function.name in functions:
+            yield index
 
 
 def bucket_matchers(query: str) -> Iterator[tuple[Token, Matcher]]:

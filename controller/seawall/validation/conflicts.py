@@ -1,7 +1,7 @@
 """What is wrong between objects that are applied together, each of which may be valid alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from seawall.api.base import Metadata
-from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.bulkhead import CLUSTER_SCOPE, BulkheadSpec, ClusterBulkheadSpec
 from seawall.api.policy import PolicySpec, ScaleTargetRef
 from seawall.errors import InputError
 from seawall.files.documents import Document
@@ -19,6 +19,8 @@ from seawall.files.spelling import did_you_mean
 _AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
 _TARGET = ("spec", "scaleTargetRef")
 _MAX_SUGGESTIONS = 50
+
+Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -53,26 +55,28 @@ class Conflicts:
     def __init__(self, *, one_cluster: bool) -> None:
         self.errors: list[InputError] = []
         self.warnings: list[InputError] = []
+        self.floors: dict[Key, int] = {}
+        """Each policy's minReplicas."""
         self._one_cluster = one_cluster
         self._names: dict[tuple[str, str, str], Document] = {}
         self._claims: dict[tuple[str, str, str], dict[str, _Claim]] = defaultdict(dict)
-        self._floors: dict[str, dict[str, int]] = defaultdict(dict)
         self._targets: dict[int, tuple[Document, list[Document]]] = {}
-        self._bulkheads: list[tuple[str, Document]] = []
+        self._bulkheads: list[tuple[Key, Document]] = []
 
     def add_ours(self, document: Document, namespace: str | None) -> None:
         # What cannot be read here has been reported with the document's own errors.
         with suppress(ValidationError):
             kind, metadata = str(document.data.get("kind")), Metadata.model_validate(document.data.get("metadata"))
             namespace = namespace or metadata.namespace
-            first = self._names.setdefault((kind, namespace or "default", metadata.name), document)
+            key = CLUSTER_SCOPE if kind == "ClusterBulkhead" else namespace or "default", metadata.name
+            first = self._names.setdefault((kind, *key), document)
             if first is not document:
-                self._defined_twice(f"the {kind} {namespace or 'default'}/{metadata.name}", first, document)
+                self._defined_twice(f"the {kind} {'/'.join(filter(None, key))}", first, document)
             elif kind == "ScalingPolicy":
                 target = ScaleTargetRef.model_validate(_at(document.data, *_TARGET))
                 self._claim(_Claim(document, metadata.name, namespace, target))
-            elif kind == "Bulkhead":
-                self._bulkheads.append((namespace or "default", document))
+            elif kind in ("Bulkhead", "ClusterBulkhead"):
+                self._bulkheads.append((key, document))
 
     def _defined_twice(self, what: str, first: Document, document: Document) -> None:
         cause = f"{what} is already defined at {_place(first)}"
@@ -84,7 +88,7 @@ class Conflicts:
 
     def _claim(self, claim: _Claim) -> None:
         namespace, claims = claim.namespace or "default", self._claims[claim.target.identity]
-        self._floors[namespace][claim.name] = claim.floor
+        self.floors[namespace, claim.name] = claim.floor
         first = claims.setdefault(namespace, claim)
         if first is claim:
             return
@@ -132,21 +136,24 @@ class Conflicts:
         """Each policy whose workload is here, with the documents that define or patch that."""
         return self._targets.values()
 
-    def check_bulkheads(self) -> None:
-        for namespace, document in self._bulkheads:
+    def check_bulkheads(self, floors_elsewhere: Mapping[Key, int]) -> None:
+        """`floors_elsewhere` are those of policies that are applied apart from these. A ClusterBulkhead counts them."""
+        for key, document in self._bulkheads:
+            in_cluster = key[0] == CLUSTER_SCOPE
+            floors = {**floors_elsewhere, **self.floors} if in_cluster else self.floors
             with suppress(ValidationError):
-                self._check_members(BulkheadSpec.model_validate(document.data.get("spec")), namespace, document)
+                spec = (ClusterBulkheadSpec if in_cluster else BulkheadSpec).model_validate(document.data.get("spec"))
+                self._check_members(spec, key, floors, document)
 
-    def _check_members(self, spec: BulkheadSpec, namespace: str, document: Document) -> None:
-        floors = self._floors[namespace]
-        if problem := spec.floors_problem(floors):
+    def _check_members(self, spec: BulkheadSpec, key: Key, floors: Mapping[Key, int], document: Document) -> None:
+        members = spec.member_keys(key)
+        if problem := spec.floors_problem({member.label: floors.get(each, 0) for each, member in members.items()}):
             self.errors.append(document.error(("spec", "capacity"), problem))
-        members = [member.policy for member in spec.members]
-        for index, policy in enumerate(members):
-            if policy not in floors and ("ScalingPolicy", namespace, policy) not in self._names:
+        for index, (namespace, policy) in enumerate(members):
+            if (namespace, policy) not in floors and ("ScalingPolicy", namespace, policy) not in self._names:
                 cause = f"no policy {namespace}/{policy} is in these files, so its floor was not counted"
                 if len(self.warnings) < _MAX_SUGGESTIONS:
-                    cause += did_you_mean(policy, floors.keys() - members)
+                    cause += did_you_mean(policy, (name for at, name in floors.keys() - members if at == namespace))
                 self.warnings.append(document.error(("spec", "members", index, "policy"), cause))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from seawall.api.base import Model, to_camel
+from seawall.api.base import to_camel
 from seawall.api.breakers import Breaker
 from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal
@@ -25,16 +25,6 @@ def signals_of(spec: PolicySpec) -> Iterator[tuple[Path, Signal]]:
 
 def breakers_of(spec: PolicySpec) -> Iterator[tuple[Path, Breaker]]:
     return ((("spec", "breakers", index, _source_field(each)), each) for index, each in enumerate(spec.breakers))
-
-
-def queries_of(spec: PolicySpec) -> Iterator[tuple[Path, str]]:
-    """Every query that the user wrote, with its place."""
-    parts: list[tuple[Path, Model]] = [(path, signal.source) for path, signal in signals_of(spec)]
-    parts += [(path, breaker.source) for path, breaker in breakers_of(spec)]
-    for path, part in (*parts, (("spec", "scaleIn"), spec.scale_in)):
-        for field, value in part:
-            if value and field.endswith("query"):
-                yield (*path, to_camel(field)), value
 
 
 def _source_field(item: Signal | Breaker) -> str:

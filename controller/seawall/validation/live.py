@@ -15,10 +15,11 @@ from seawall.prometheus.client import Client
 from seawall.prometheus.freshness.probes import probe_ages, probe_periods
 from seawall.prometheus.polling.breakers import StateSource, source_of
 from seawall.prometheus.polling.feeds import Feed
+from seawall.prometheus.servers import NoServerError, Servers
 from seawall.promql.counters import raw_counter
 from seawall.promql.meaning import bucket_matchers, shortest_rate_range
 from seawall.promql.merging import template_of
-from seawall.validation.findings import Finding, Path, breakers_of, queries_of, signals_of
+from seawall.validation.findings import Finding, Path, breakers_of, signals_of
 
 # With fewer, one late scrape empties the range, and a rate through remote write reads a fifth low.
 SCRAPES_IN_A_RANGE = 4
@@ -27,23 +28,32 @@ _ABSURD = 10
 # A pod may use a few times the CPU that it requests. More than this is rather a percentage, or a sum over pods.
 _HIGHEST_LIKELY_UTILIZATION = 5
 _MOST_BUCKETS_LISTED = 20
+_BUSY_PODS = ("spec", "scaleIn", "busyPodsQuery")
 
 
-def check_live(client: Client, spec: PolicySpec, namespace: str) -> list[Finding]:
-    """Raises InputError if Prometheus cannot be reached or refuses the credentials."""
-    findings: list[Finding] = []
+def check_live(servers: Servers, spec: PolicySpec, namespace: str) -> list[Finding]:
+    """Raises InputError if a server cannot be reached or refuses the credentials."""
     # A workload that is asleep has no pods to export anything.
     no_pods = "is right only while no pod runs" if spec.min_replicas == 0 else ""
+    findings: list[Finding] = []
+
+    def client_for(path: Path, server: str | None = None) -> Client | None:
+        try:
+            return servers.client(namespace, server)
+        except NoServerError as error:
+            findings.append(Finding((*path[:-1], "prometheus") if server else path, error.cause))
+            return None
+
     for path, signal in signals_of(spec):
-        findings += _check_signal(client, signal, spec.max_replicas, path)
-        if signal.utilization_query:
-            findings += _check_utilization(client, signal.utilization_query, (*path, "utilizationQuery"), no_pods)
+        if client := client_for(path, signal.prometheus):
+            findings += _check_signal(client, signal, spec.max_replicas, path)
+            if signal.utilization_query:
+                findings += _check_utilization(client, signal.utilization_query, (*path, "utilizationQuery"), no_pods)
     for path, breaker in breakers_of(spec):
-        findings += _check_breaker(client, breaker, namespace, path)
-    if busy_pods := spec.scale_in.busy_pods_query:
-        findings += _check_busy_pods(client, busy_pods, ("spec", "scaleIn", "busyPodsQuery"), no_pods)
-    for path, query in queries_of(spec):
-        findings += _check_buckets(client, query, path)
+        if client := client_for(path):
+            findings += _check_breaker(client, breaker, namespace, path)
+    if spec.scale_in.busy_pods_query and (client := client_for(_BUSY_PODS)):
+        findings += _check_busy_pods(client, spec.scale_in.busy_pods_query, _BUSY_PODS, no_pods)
     return findings
 
 
@@ -58,6 +68,7 @@ def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path)
         feed = read_once(client, query)
         counter = list(_check_rate(query, (*path, field))) if query == signal.forecast_query else []
         yield from counter
+        yield from _check_buckets(client, query, (*path, field))
         yield from _check_reading(
             feed, (*path, field), "absentMeansZero reads as 0" if signal.absent_means_zero else ""
         )
@@ -111,6 +122,7 @@ def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path)
     if not isinstance(source, StateSource):
         for field, query in zip(("failureQuery", "totalQuery"), source.queries, strict=True):
             yield from _check_rate(query, (*path, field))
+            yield from _check_buckets(client, query, (*path, field))
             feed = read_once(client, query)
             if not (feed.reading.absent and field == "failureQuery"):
                 yield from _check_reading(feed, (*path, field))
@@ -136,7 +148,7 @@ def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path)
 
 def _check_rate(query: str, path: Path) -> Iterator[Finding]:
     if counter := raw_counter(query):
-        yield Finding(path, f"{counter} is a counter, which only ever rises: use rate({counter}[1m])")
+        yield Finding(path, f"{counter} is a counter, which only ever rises: use rate({counter}[2m])")
 
 
 def _check_reading(feed: Feed, path: Path, effect_of_absence: str = "") -> Iterator[Finding]:

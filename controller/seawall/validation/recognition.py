@@ -5,14 +5,17 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from seawall.api.bulkhead import Bulkhead
+from seawall.api.bulkhead import Bulkhead, ClusterBulkhead
 from seawall.api.names import GROUP
 from seawall.api.policy import ScalingPolicy
 from seawall.files.spelling import closest
 
-KINDS: dict[str, type[ScalingPolicy] | type[Bulkhead]] = {"ScalingPolicy": ScalingPolicy, "Bulkhead": Bulkhead}
+Resource = ScalingPolicy | Bulkhead | ClusterBulkhead
+KINDS: dict[str, type[Resource]] = {model.__name__: model for model in (ScalingPolicy, Bulkhead, ClusterBulkhead)}
 
-_DECLARES_OURS = re.compile(r"""apiVersion["']?\s*:\s*["']?seawall|kind["']?\s*:\s*["']?(ScalingPolicy|Bulkhead)\b""")
+_DECLARES_OURS = re.compile(
+    r"""apiVersion["']?\s*:\s*["']?seawall|kind["']?\s*:\s*["']?(ScalingPolicy|(Cluster)?Bulkhead)\b"""
+)
 
 
 def is_meant_for_seawall(data: Any) -> bool:
@@ -22,10 +25,10 @@ def is_meant_for_seawall(data: Any) -> bool:
     if group.startswith("seawall") or SequenceMatcher(None, group, GROUP).ratio() >= 0.8:
         return True
     # Other projects have a kind ScalingPolicy too, in groups of their own.
-    return "." not in group and closest(str(data.get("kind", "")), KINDS) is not None
+    return "." not in group and closest(str(data.get("kind", "")), KINDS, by_start=False) is not None
 
 
-def model_for(data: dict[str, Any]) -> type[ScalingPolicy] | type[Bulkhead] | None:
+def model_for(data: dict[str, Any]) -> type[Resource] | None:
     kind = data.get("kind")
     if isinstance(kind, str):
         return KINDS.get(kind) or KINDS.get(closest(kind, KINDS) or "")

@@ -1,5 +1,6 @@
 """What `seawall validate` prints."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from seawall.validation.resources import Resources
@@ -21,12 +22,14 @@ def _summary(resources: Resources) -> str:
         return f"Invalid: {_count(len(resources.errors), 'error', 'errors')}{warnings} in {files}."
     if not resources.ours and not resources.patches:
         return f"Nothing to check: no ScalingPolicy or Bulkhead found in {files}{warnings}."
+    kinds = Counter[str](bulkhead.kind for bulkhead in resources.bulkheads)
     counts = [
         (len(resources.policies), "policy", "policies"),
-        (len(resources.bulkheads), "Bulkhead", "Bulkheads"),
+        *((kinds[kind], kind, f"{kind}s") for kind in ("Bulkhead", "ClusterBulkhead")),
         (len(resources.patches), "patch", "patches"),
     ]
-    return f"Valid: {' and '.join(_count(*count) for count in counts if count[0])} in {files}{warnings}."
+    *most, last = (_count(*count) for count in counts if count[0])
+    return f"Valid: {' and '.join(filter(None, [', '.join(most), last]))} in {files}{warnings}."
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.api.bulkhead import Bulkhead
+from seawall.api.bulkhead import Bulkhead, ClusterBulkhead
 from seawall.api.policy import ScalingPolicy
 from seawall.errors import InputError
 from seawall.files.checking import InputErrors, check_patch, parse_model
@@ -29,7 +29,7 @@ class Resources:
     """The valid resources in some files, in their order there, and what is wrong with the rest."""
 
     policies: list[ScalingPolicy] = field(default_factory=list)
-    bulkheads: list[Bulkhead] = field(default_factory=list)
+    bulkheads: list[Bulkhead | ClusterBulkhead] = field(default_factory=list)
     patches: list[Document] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
     warnings: list[InputError] = field(default_factory=list)
@@ -38,7 +38,7 @@ class Resources:
     others: list[Document] = field(default_factory=list)
     _documents: dict[int, Document] = field(default_factory=dict)
 
-    def document_of(self, resource: ScalingPolicy | Bulkhead) -> Document:
+    def document_of(self, resource: recognition.Resource) -> Document:
         return self._documents[id(resource)]
 
     def report(self, policy: ScalingPolicy, findings: Iterable[Finding]) -> None:
@@ -99,7 +99,7 @@ class Resources:
         if isinstance(resource, ScalingPolicy):
             self.policies.append(resource)
             self.report(resource, check_offline(resource))
-        elif isinstance(resource, Bulkhead):
+        elif isinstance(resource, Bulkhead | ClusterBulkhead):
             self.bulkheads.append(resource)
 
 
@@ -132,8 +132,10 @@ def _add_conflicts(resources: Resources, kustomizations: Kustomizations, *, one_
             for placement in placements[document.source]:
                 add(groups[placement.root, placement.name_affixes], document, placement.namespace)
     policies = {id(resources.document_of(policy)): policy for policy in resources.policies}
+    # A ClusterBulkhead's members are often applied by other kustomizations. Of several environments, the lowest counts.
+    floors = dict(sorted((each for group in groups.values() for each in group.floors.items()), reverse=True))
     for group in groups.values():
-        group.check_bulkheads()
+        group.check_bulkheads(floors)
         for document, manifests in group.targets():
             if policy := policies.get(id(document)):
                 group.warnings += grace_warnings(policy, manifests)

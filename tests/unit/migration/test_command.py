@@ -88,3 +88,21 @@ def test_whatever_a_field_holds_the_output_is_only_valid_policies(path, value):
     written = [document.data for document in parse_documents(as_yaml(results), "out.yaml")]
     assert written == [result.policy for result in results if result.policy]
     assert all(ScalingPolicy.model_validate(policy).spec.mode == "Observe" for policy in written)
+
+
+def targets(*documents):
+    policies = yaml.safe_load_all(seawall("import", yaml.dump_all(documents)).stdout)
+    return [(each["spec"]["scaleTargetRef"]["name"], each["spec"]["signals"][0]["requestRate"]) for each in policies]
+
+
+def test_under_flagger_the_policy_scales_the_primary():
+    canary = {"kind": "Canary", "metadata": CHECKOUT["metadata"], "spec": {"targetRef": {"name": "checkout"}}}
+    [(name, rate)] = targets(CHECKOUT, canary)
+    assert name == "checkout-primary"
+    assert 'pod=~"checkout-primary-' in rate["query"]
+
+    made = copy.deepcopy(CHECKOUT)
+    made["metadata"] |= {"name": "checkout-primary", "ownerReferences": [{"kind": "Canary", "name": "checkout"}]}
+    made["spec"]["scaleTargetRef"]["name"] = "checkout-primary"
+    assert targets(CHECKOUT, made) == [(name, rate)]
+    assert targets(CHECKOUT, canary | {"metadata": {"name": "checkout", "namespace": "other"}})[0][0] == "checkout"

@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
+from seawall.migration.workload import Workload
+
 CPU = {"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 70}}}
-PODS = 'namespace="shop", pod=~"web-[a-z0-9]+-[a-z0-9]{5}"'
+PODS = 'namespace="shop", pod=~"web-[4-9bcdf][0-9a-f]{5,9}-[a-z0-9]{5}"'
 
 
 def metric(kind, name, average="10", selector=None, **fields):
@@ -31,6 +35,12 @@ def test_the_limits_carry_over_with_the_hpas_own_defaults(hpa):
         (
             metric("Pods", "http_server_active_requests", 200),
             ("activeConnections", f"sum(http_server_active_requests{{{PODS}}})", 200),
+        ),
+        (metric("Pods", "room_count"), ("activeConnections", f"sum(room_count{{{PODS}}})", 10)),
+        (metric("Pods", "rpc_seconds_count"), ("requestRate", f"sum(rate(rpc_seconds_count{{{PODS}}}[2m]))", 10)),
+        (
+            {"type": "Pods", "pods": {"metricName": "sessions", "targetAverageValue": 5}},
+            ("activeConnections", f"sum(sessions{{{PODS}}})", 5),
         ),
         (
             metric("External", "requests-per-second", "2k"),
@@ -70,7 +80,7 @@ def test_selector_expressions_become_matchers(hpa, operator, values, matcher):
 def test_cpu_and_value_targets_are_named_with_what_to_do(hpa):
     result = hpa(CPU, metric("External", "latency", target={"type": "Value", "value": "1"}), LOAD)
     assert source_of(result)[1] == "sum(load)"
-    assert result.notes[0].startswith("spec.metrics[0]: left out. Seawall scales on demand, not on CPU. Add a")
+    assert result.notes[0].startswith("spec.metrics[0]: left out. Seawall scales on demand, not on CPU. Add --prom")
     assert result.notes[1].startswith("spec.metrics[1]: latency is left out. A Value target")
 
 
@@ -125,3 +135,53 @@ def test_a_broken_hpa_gets_its_place_and_cause(hpa, spec, message):
     assert message in str(error)
     assert error.source == "in.yaml"
     assert error.line
+
+
+def step(kind, value, seconds):
+    return {"type": kind, "value": value, "periodSeconds": seconds}
+
+
+def test_the_steps_that_the_api_server_fills_in_are_nobodys_choice(hpa):
+    up = {"stabilizationWindowSeconds": 0, "policies": [step("Percent", 100, 15), step("Pods", 4, 15)]}
+    down = {"stabilizationWindowSeconds": 600, "selectPolicy": "Max", "policies": [step("Percent", 100, 15)]}
+    spec = hpa(LOAD, behavior={"scaleUp": up, "scaleDown": down}).policy["spec"]
+    assert spec["scaleIn"] == {"sustainedFor": "10m"}
+    assert "scaleOut" not in spec
+
+
+@pytest.mark.parametrize(
+    ("up", "percent", "every"),
+    [
+        ({"policies": [step("Percent", 50, 60)]}, 50, "1m"),
+        ({"policies": [step("Pods", 2, 30)]}, 50, "30s"),
+        ({"policies": [step("Percent", 10, 60), step("Pods", 8, 60)]}, 200, "1m"),
+        ({"policies": [step("Percent", 10, 60), step("Pods", 8, 60)], "selectPolicy": "Min"}, 10, "1m"),
+    ],
+)
+def test_a_limit_on_scale_out_carries_over_and_is_never_slower(hpa, up, percent, every):
+    spec = hpa(LOAD, minReplicas=4, behavior={"scaleUp": up}).policy["spec"]
+    assert spec["scaleOut"] == {"stepPercent": percent, "stepEvery": every}
+
+
+@pytest.mark.parametrize(("name", "at"), [("nginx_ingress_controller_requests", "Gateway"), ("hits_total", None)])
+def test_a_gateways_rate_says_so(hpa, name, at):
+    assert hpa(metric("External", name)).policy["spec"]["signals"][0]["requestRate"].get("countedAt") == at
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "own", "others"),
+    [
+        (
+            "Deployment",
+            "cart",
+            ["cart-7d9f8b6c5d-x2k4p", "cart-58fb6c4d-qq9zl"],
+            ["cart-admin-7d9f8b6c5d-x2k4p", "cart-worker-x2k4p", "cart-db-x2k4p", "cart-29474856-x2k4p", "cart-db-0"],
+        ),
+        ("StatefulSet", "cart", ["cart-0", "cart-12"], ["cart-db-0", "cart-7d9f8b6c5d-x2k4p"]),
+        ("Deployment", "a" * 50, ["a" * 50 + "-7d9f8b6x2k4p"], ["a" * 50 + "-admin-7x2k4p"]),
+        ("Deployment", "a" * 60, ["a" * 58 + "x2k4p"], []),
+    ],
+)
+def test_a_namesakes_pods_are_never_selected(kind, name, own, others):
+    pattern = Workload("apps/v1", kind, name).pods()[0].removeprefix('pod=~"').removesuffix('"')
+    assert [pod for pod in (*own, *others) if re.fullmatch(pattern, pod)] == own

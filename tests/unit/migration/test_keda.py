@@ -5,9 +5,10 @@ def trigger(kind, **metadata):
     return {"type": kind, "metadata": metadata}
 
 
-RATE = trigger("prometheus", query="sum(rate(hits_total[1m]))", threshold="12.5", ignoreNullValues="false")
+RATE = trigger("prometheus", query="sum(rate(hits_total[2m]))", threshold="12.5", ignoreNullValues="false")
 QUEUE = trigger("redis", listName="jobs")
 CRON = trigger("cron", timezone="Asia/Tokyo", start="0 8 * * *", end="0 18 * * *", desiredReplicas="9")
+PUBSUB = "stackdriver_pubsub_subscription_pubsub_googleapis_com_subscription_num_undelivered_messages"
 SQS = 'max(aws_sqs_approximate_number_of_messages_{}_average{{dimension_QueueName="mail"}})'
 
 
@@ -26,9 +27,15 @@ SQS = 'max(aws_sqs_approximate_number_of_messages_{}_average{{dimension_QueueNam
             20,
         ),
         (
-            trigger("kafka", consumerGroup="g", topic="t"),
-            'sum(clamp_min(max by (topic, partition) (kafka_consumergroup_lag{consumergroup="g", topic="t"}), 0))',
-            10,
+            trigger("azure-servicebus", topicName="t", subscriptionName="s", messageCount="3"),
+            'max(servicebus_subscription_active_messages{name="s", topic_name="t"})',
+            3,
+        ),
+        (trigger("azure-queue", queueName="q"), 'max(azure_storage_queues_size{queue="q"})', 5),
+        (
+            trigger("gcp-pubsub", subscriptionName="projects/p/subscriptions/s", value="4"),
+            f'max({PUBSUB}{{subscription_id="s"}})',
+            4,
         ),
         (
             trigger("redis", listName="l", databaseIndex="2", listLength="50"),
@@ -99,10 +106,11 @@ def test_a_workload_goes_to_zero_no_sooner_than_its_cooldown(keda):
     ("given", "words"),
     [
         (trigger("cpu", value="60"), "not on CPU"),
-        (trigger("azure-servicebus", queueName="q"), "the azure-servicebus trigger is left out"),
+        (trigger("azure-eventhub", eventHubName="q"), "the azure-eventhub trigger is left out"),
         (trigger("rabbitmq", queueName="q", mode="DeliverGetRate"), "in mode DeliverGetRate is left out"),
         (RATE | {"metricType": "Value"}, "A Value target"),
         (trigger("prometheus", query="sum(", threshold="1", ignoreNullValues="false"), "not valid PromQL"),
+        (trigger("cron", start="0 1 * * *", end="0 1 * * *", desiredReplicas="2"), "never lifts"),
         (trigger("cron", start="@daily", end="0 1 * * *", desiredReplicas="2"), "a valid schedule"),
     ],
 )
@@ -121,3 +129,20 @@ def test_every_setting_that_is_left_out_is_named_without_its_value(keda):
     for name in (*settings, *advanced, "$LIST", "useCachedMetrics", "idleReplicaCount"):
         assert name in notes
     assert "hunter2" not in notes
+
+
+def test_a_range_that_is_too_short_for_a_default_install_is_widened(keda):
+    result = keda(trigger("prometheus", query="sum(rate(hits_total[30s]))", threshold="1"))
+    assert result.policy["spec"]["signals"][0]["requestRate"]["query"] == "sum(rate(hits_total[2m]))"
+    assert any("the range became [2m]" in note for note in result.notes)
+
+
+def test_a_query_that_validate_would_flag_is_flagged_at_once(keda):
+    assert "an average over pods" in keda(trigger("prometheus", query="avg(sessions)", threshold="1")).notes[-1]
+
+
+def test_keda_1_names_its_target_differently_and_may_start_jobs(keda):
+    result = keda(trigger("rabbitmq", queueName="q", queueLength="7"), scaleTargetRef={"deploymentName": "mailer"})
+    assert result.policy["spec"]["scaleTargetRef"]["name"] == "mailer"
+    assert result.policy["spec"]["signals"][0]["queueDepth"]["targetPerReplica"] == 7
+    assert "starts no Jobs" in keda(QUEUE, scaleTargetRef=None, jobTargetRef={"parallelism": 1}).notes[0]

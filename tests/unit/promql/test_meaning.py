@@ -1,6 +1,6 @@
 import pytest
 
-from seawall.promql.meaning import Measure, counted_at_gateway, misleading_measure, shortest_rate_range
+from seawall.promql.meaning import Measure, counted_at_gateway, misleading_measure, shortest_rate_range, with_rates_over
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,8 @@ def test_a_gateway_is_known_by_its_metric(query, at_gateway):
 def test_only_the_range_of_a_rate_needs_several_samples():
     assert shortest_rate_range("rate(a[5m]) + increase(b{c='d'}[30s]) + max_over_time(e[10s])") == 30
     assert shortest_rate_range("max_over_time(error_rate[10s])") is None
+
+
+def test_only_short_rates_are_widened_and_the_rest_keeps_its_spelling():
+    query = 'rate(a{b="[30s]"} [30s])  + irate(c[5m]) + increase(d[30s])'
+    assert with_rates_over(query, "2m") == 'rate(a{b="[30s]"} [2m])  + irate(c[5m]) + increase(d[30s])'

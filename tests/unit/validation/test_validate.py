@@ -359,3 +359,36 @@ def test_folders_that_are_nested_too_deeply_are_refused(validate):
 def test_closed_standard_input_is_named():
     done = subprocess.run(["sh", "-c", '"$0" validate - <&-', SEAWALL], capture_output=True, text=True)
     assert (done.stdout.split(";")[0], done.stderr) == ("error: <stdin>: standard input is closed", "")
+
+
+CLUSTER_BULKHEAD = """\
+apiVersion: seawall.dev/v1alpha1
+kind: ClusterBulkhead
+metadata: {name: db}
+spec:
+  capacity: 60
+  members: [{namespace: shop, policy: web, costPerReplica: 10}, {namespace: bank, policy: web, costPerReplica: 10}]
+"""
+TEAMS = {
+    "shop/kustomization": "resources: [web.yaml]",
+    "shop/web": POLICY,
+    "bank/kustomization": "namespace: bank\nresources: [web.yaml]",
+    "bank/web": POLICY,
+    "platform/kustomization": "namespace: platform\nresources: [db.yaml]",
+}
+
+
+def test_a_cluster_bulkhead_counts_the_floors_of_every_teams_kustomization(validate):
+    valid = "Valid: 2 policies and 1 ClusterBulkhead in 6 files."
+    assert validate("--strict", **TEAMS, **{"platform/db": CLUSTER_BULKHEAD}) == (0, [valid])
+    assert "minReplicas need 60 units" in validate(**{"platform/db": CLUSTER_BULKHEAD.replace("60", "59")})[1][0]
+    assert "no policy bang/web" in validate(**{"platform/db": CLUSTER_BULKHEAD.replace("bank", "bang")})[1][0]
+
+
+def test_a_cluster_bulkheads_name_is_unique_whatever_namespace_its_file_names(validate):
+    _, lines = validate(a=CLUSTER_BULKHEAD, b=CLUSTER_BULKHEAD.replace("{name: db}", "{name: db, namespace: x}"))
+    assert "error: b.yaml:3: metadata.name: the ClusterBulkhead db is already defined at a.yaml:1" in lines
+
+
+def test_other_kinds_that_start_with_cluster_are_not_ours(validate):
+    assert validate(a="kind: Cluster\n", b="kind: ClusterRole\n", c="kind: ClusterIssuer\n")[0] == 0

@@ -1,0 +1,183 @@
+"""`seawall import --prometheus-url` and `seawall init`, on a real Prometheus that scrapes a small made-up shop."""
+
+import random
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from seawall.cli import app
+from seawall.errors import InputError
+from tests.rig.exporter import Exporter
+from tests.rig.namespace import Namespace
+from tests.rig.prometheus import Prometheus
+from tests.rig.waiting import wait_for
+
+SPRING = "http_server_requests_seconds_count"
+NGINX = "nginx_ingress_controller_requests"
+
+
+def pods(name, count=2):
+    return [{"namespace": "shop", "pod": f"{name}-7d9f8b6c5d-x2k4{letter}"} for letter in "bcdf"[:count]]
+
+
+def cpu(exporter, name, cores):
+    """Each pod requests 1 core, in two containers."""
+    for pod in pods(name):
+        for container, share in (("app", 0.9), ("proxy", 0.1), ("", 1)):
+            exporter.counter("container_cpu_usage_seconds_total", share * cores, container=container, **pod)
+    for pod in pods(name, 3):  # The third is still Pending.
+        for container in ("app", "proxy"):
+            exporter.gauge("kube_pod_container_resource_requests", 0.5, resource="cpu", container=container, **pod)
+
+
+def open_the_shop(exporter):
+    for pod in pods("cart"):
+        for uri, rate in (("/cart", 50), ("/healthcare", 10), ("/actuator/health", 7), ("/status", 20)):
+            exporter.counter(SPRING, rate, uri=uri, endpoint="metrics", **pod)
+        exporter.counter("http_client_requests_total", 900, **pod)
+        exporter.gauge("resilience4j_circuitbreaker_state", 1, name="payments", state="closed", **pod)
+    exporter.counter(SPRING, 5000, uri="/admin", **pods("cart-admin")[0])
+    exporter.counter(SPRING, 5000, uri="/cart", **pods("cart")[0] | {"namespace": "other"})
+    exporter.counter(NGINX, 30, exported_namespace="shop", exported_service="cart")  # Most calls come from inside.
+    for pod in pods("web"):
+        exporter.counter("shop_http_requests_total", 100, **pod)
+    for service, rate in (("web", 200), ("web-admin", 900)):
+        exporter.counter(NGINX, rate, exported_namespace="shop", exported_service=service)
+    for pod in pods("mailer"):
+        exporter.counter(SPRING, 1, uri="/actuator/health", **pod)
+        exporter.counter("http_requests_total", 0.2, **pod)
+    noise = random.Random(1)
+    for pod in pods("chat"):
+        old = {"kubernetes_namespace": "shop", "kubernetes_pod_name": pod["pod"]}
+        exporter.gauge("signalr_server_active_connections", 400, **old)
+        exporter.gauge("sessions_total", lambda: noise.randint(1, 1000), **old)
+        exporter.counter("messages_count", 9, **old)
+    for name, cores in (("cart", 0.6), ("cart-admin", 0.1), ("web", 0.3), ("mailer", 0.5)):
+        cpu(exporter, name, cores)
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    with Exporter() as exporter:
+        open_the_shop(exporter)
+        with Prometheus(tmp_path_factory.mktemp("shop"), exporter, scrape_interval="500ms") as prometheus:
+            wait_for(lambda: (prometheus.value("count_over_time(up[1m])") or 0) >= 8)
+            yield prometheus
+
+
+def now(prometheus, query):
+    """The query's value, with a range that this young server has filled."""
+    return pytest.approx(prometheus.value(query.replace("[1m]", "[3s]")), rel=0.15)
+
+
+def on_cpu(**target):
+    return {"type": "Resource", "resource": {"name": "cpu", "target": target or {"averageUtilization": 70}}}
+
+
+def hpa(name, metric):
+    spec = {"scaleTargetRef": {"name": name}, "minReplicas": 2, "maxReplicas": 30, "metrics": [metric]}
+    return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec}
+
+
+def seawall(*arguments, url, stdin=None):
+    return CliRunner().invoke(app, [*arguments, f"--prometheus-url={url}"], input=stdin, catch_exceptions=False)
+
+
+def imported(shop, name, metric=None):
+    return seawall("import", "-", "-n", "shop", url=shop.url, stdin=yaml.dump(hpa(name, metric or on_cpu())))
+
+
+def source(result):
+    [signal] = yaml.safe_load(result.stdout)["spec"]["signals"]
+    return signal.get("requestRate") or signal["activeConnections"]
+
+
+def test_a_cpu_target_becomes_the_utilization_of_the_workloads_own_requests(shop):
+    result = imported(shop, "cart")
+    rate = source(result)
+
+    assert now(shop, rate["query"]) == 2 * (50 + 10 + 20)
+    assert now(shop, rate["utilizationQuery"]) == 0.6
+    assert (rate["maxUtilization"], rate.get("countedAt"), "[1m]" in rate["query"]) == ("70%", None, True)
+    assert yaml.safe_load(result.stdout)["spec"]["breakers"] == [
+        {"name": "payments", "resilience4j": {"metricLabels": {"name": "payments"}}}
+    ]
+    lines = [line.strip() for line in result.stdout.splitlines()]
+    for field in ("query:", "utilizationQuery:", "maxUtilization:", "- name: payments"):
+        assert next(lines[row - 1] for row, line in enumerate(lines) if line.startswith(field)).startswith("# ")
+    assert seawall("validate", "--strict", "-", url=shop.url, stdin=result.stdout).exit_code == 0
+
+
+@pytest.mark.parametrize("target", [{"averageUtilization": 120}, {"averageValue": "1200m"}])
+def test_a_target_above_the_request_or_in_cores_stands_for_80_percent(shop, target):
+    rate = source(imported(shop, "cart", on_cpu(**target)))
+    assert (now(shop, rate["utilizationQuery"]), rate["maxUtilization"]) == (0.4, "80%")
+
+
+def test_a_gateway_is_chosen_if_it_sees_all_the_requests(shop):
+    rate = source(imported(shop, "web"))
+    assert (now(shop, rate["query"]), rate["countedAt"]) == (200, "Gateway")
+
+
+def test_with_only_connections_the_target_is_what_a_pod_has_carried(shop):
+    connections = source(imported(shop, "chat"))
+    assert (shop.value(connections["query"]), connections["targetPerReplica"]) == (800, 400)
+
+
+@pytest.mark.parametrize(("name", "advice"), [("mailer", "Add one: for a service"), ("absent", "Check the namespace")])
+def test_with_no_metric_of_load_it_says_what_to_do_and_that_the_hpa_should_stay(shop, name, advice):
+    result = imported(shop, name)
+    assert (result.exit_code, yaml.safe_load(result.stdout)) == (1, None)
+    assert advice in " ".join(result.stderr.split())
+    assert "keep the HorizontalPodAutoscaler" in " ".join(result.stderr.split())
+
+
+@pytest.mark.parametrize(("name", "is_rate"), [("sessions_total", False), ("messages_count", True)])
+def test_the_samples_and_not_the_name_tell_a_counter_from_a_gauge(shop, name, is_rate):
+    metric = {"type": "Pods", "pods": {"metric": {"name": name}, "target": {"averageValue": 5}}}
+    query = source(imported(shop, "chat", metric))["query"]
+    assert ("rate(" in query, shop.value(query) > 0) == (is_rate, True)
+
+
+def test_a_prometheus_that_is_down_ends_the_command(prometheus_proxy):
+    prometheus_proxy.refuse(401)
+    with pytest.raises(InputError, match="401"):
+        seawall("import", "-", url=prometheus_proxy.url, stdin=yaml.dump(hpa("cart", on_cpu())))
+
+
+def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
+    kubeconfig = cluster.write_kubeconfig(
+        tmp_path / "config", {"token": cluster.api_server.admin_token}, namespace="shop"
+    )
+
+    def init(target):
+        return seawall("init", target, f"--kubeconfig={kubeconfig}", url=shop.url)
+
+    with Namespace(cluster, "shop") as namespace:
+        cart = namespace.deployment("cart", replicas=5, wait=False)
+        probe = {"httpGet": {"path": "/status", "port": 80}}
+        cart.edit(template={"spec": {"containers": [{"name": "app", "image": "app:1", "readinessProbe": probe}]}})
+        result = init("deploy/cart")
+        spec = yaml.safe_load(result.stdout)["spec"]
+        assert (spec["mode"], spec["maxReplicas"]) == ("Observe", 20)
+        assert now(shop, source(result)["query"]) == 2 * (50 + 10)
+        namespace.apply(result.stdout)
+
+        service = {"metadata": {"name": "web-admin"}, "spec": {"selector": {"app": "cart"}, "ports": [{"port": 80}]}}
+        namespace.apply({"apiVersion": "v1", "kind": "Service"} | service)
+        autoscaler = hpa("cart", on_cpu(type="Utilization", averageUtilization=55))
+        autoscaler["spec"]["scaleTargetRef"] |= {"apiVersion": "apps/v1", "kind": "Deployment"}
+        namespace.apply(autoscaler)
+        rate = source(init("Deployment.apps/cart"))
+        assert (now(shop, rate["query"]), rate["maxUtilization"]) == (900, "55%")
+
+        with pytest.raises(InputError, match="no Deployment carts in the namespace shop; did you mean cart"):
+            init("deployment/carts")
+
+
+def test_init_needs_no_cluster(shop, monkeypatch, tmp_path):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
+    result = seawall("init", "deployment/web", "-n", "shop", url=shop.url)
+    assert now(shop, source(result)["utilizationQuery"]) == 0.3
+    assert "Services, probes and HPA are not known" in result.stderr
