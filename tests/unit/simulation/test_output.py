@@ -3,12 +3,18 @@
 import json
 import re
 from html.parser import HTMLParser
+from io import StringIO
 
 import pytest
 from markdown_it import MarkdownIt
 
 from seawall.decision.outcome import Cause
 from seawall.simulation.output.causes import meaning
+from seawall.simulation.output.markdown import as_markdown
+from seawall.simulation.output.plots import Plots
+from seawall.simulation.output.report import write_report
+from seawall.simulation.output.summary import Result, Summary, Table
+from seawall.simulation.output.terminal import print_summary
 from tests.unit.simulation.making import BREAKER, queue, rate
 
 HOSTILE = "</script><img src=x onerror=alert(1)> [red]**b**[/] [a](http://a.example) | ``` @team \x1b[2J {0}"
@@ -102,3 +108,20 @@ def test_a_queues_headline_gives_both_peak_backlogs(seawall, files):
 
 def test_every_cause_has_plain_words():
     assert [cause for cause in Cause if meaning(cause) == cause] == []
+
+
+def test_jobs_killed_are_in_the_table_and_the_headline(seawall, files):
+    given = "simulate", files.policy(queue(throughputPerReplica=0.005)), "--scenario", "long-jobs", "--compare", "hpa"
+    ours, theirs = seawall(*given, "-o", "json").json["contenders"]
+    words = seawall(*given).words
+    assert f"{theirs['jobsKilled']:,} of {theirs['jobs']:,}" in words
+    assert re.search(f"{ours['jobsKilled']:,} jobs? killed", words)
+
+
+def test_a_doubt_comes_before_any_figure(capsys):
+    result = Result(Table(["", "Unserved"], [["seawall", "0%"]], 1), [])
+    summary = Summary(title="", subtitle="", doubts=["It is off."], results=[result], sketches=[], notes=[], basis=[])
+    print_summary(summary, [])
+    write_report(summary, Plots(start=None, duration=1, charts=[]), page := StringIO())
+    for text in (capsys.readouterr().out, as_markdown(summary), page.getvalue()):
+        assert text.index("It is off.") < text.index("Unserved")

@@ -52,7 +52,7 @@ def _workload(study: Study, index: int, most_reasons: int) -> Chart:
     capacities, replicas = panels.values()
     for rank, run in enumerate(study.runs):
         history = run.outcomes[index].history
-        capacities.append(_line(run, rank, added([(lead.capacity, history.ready)])))
+        capacities.append(_line(run, rank, history.capacity))
         replicas.append(_line(run, rank, history.replicas, _reasons(history, most_reasons), _causes(history)))
         if history.backlog:
             panels.setdefault("Backlog, in messages", []).append(_line(run, rank, history.backlog))

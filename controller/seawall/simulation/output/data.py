@@ -14,7 +14,7 @@ from seawall.simulation.study import Study
 
 _FIGURES = (
     "requests unserved unserved_share over_capacity failed shed messages mean_wait peak_backlog "
-    "replica_hours peak_replicas pod_starts degraded_seconds"
+    "jobs jobs_killed replica_hours peak_replicas pod_starts degraded_seconds"
 )
 _COLUMNS = ("seconds", "contender", "policy", "load", "replicas", "ready", "backlog", "cause", "reason", "time")
 
@@ -28,6 +28,7 @@ def as_json(study: Study) -> dict[str, Any]:
     world = study.world
     return {
         "source": study.source,
+        "contradictions": study.contradictions,
         "start": _time(world.start),
         "durationSeconds": world.duration,
         "startupSeconds": world.startup,
@@ -90,9 +91,13 @@ def _rows(outcome: Outcome) -> Iterator[tuple[Any, ...]]:
             history.replicas.at(second),
             ready,
             f"{history.backlog.at(second):.0f}" if history.backlog else "",
-            moment.cause if moment else "PodsReady",
-            _cell(str(moment.why)) if moment else f"{ready - history.ready.at(second - 1)} more ready",
+            *((moment.cause, _cell(str(moment.why))) if moment else _pods(ready - history.ready.at(second - 1))),
         )
+
+
+def _pods(change: int) -> tuple[str, str]:
+    """The cause and the reason of a change in the ready pods that no decision made."""
+    return ("PodsCrashed", f"{-change} crashed") if change < 0 else ("PodsReady", f"{change} more ready")
 
 
 def _cell(text: str) -> str:

@@ -14,6 +14,7 @@ from seawall.simulation.output.data import as_json, write_timeline
 from seawall.simulation.output.digest import summarize
 from seawall.simulation.output.markdown import as_markdown
 from seawall.simulation.output.report import write_report
+from seawall.simulation.output.summary import Summary
 from seawall.simulation.output.terminal import echo, print_summary
 from seawall.simulation.study import Study
 
@@ -26,7 +27,7 @@ def check_destinations(destinations: Sequence[Path | None], *, inputs: Sequence[
     taken = {os.path.realpath(path) for path in inputs if path}
     for path in filter(None, destinations):
         if str(path) == STDIN:
-            raise InputError("the timeline and the report go to files, since the summary is printed; name one")
+            raise InputError("a timeline or a report goes to a file, since the summary is printed; name one")
         if os.path.realpath(path) in taken:
             raise InputError("is also read or written by this command; choose another name", source=str(path))
         if path.is_dir() or not path.parent.is_dir():
@@ -45,10 +46,15 @@ def deliver(study: Study, output: str, *, timeline: Path | None, report: Path | 
             write_report(in_full, plots(study), file)
     if output == "json":
         echo(json.dumps(as_json(study), indent=2))
-    elif output == "markdown":
-        echo(as_markdown(summarize(study)))
     else:
-        print_summary(summarize(study), [str(path) for path in (timeline, report) if path])
+        show(summarize(study), output, written=[timeline, report])
+
+
+def show(summary: Summary, output: str, *, written: Sequence[Path | None]) -> None:
+    if output == "markdown":
+        echo(as_markdown(summary))
+    else:
+        print_summary(summary, [str(path) for path in written if path])
 
 
 @contextmanager

@@ -22,6 +22,7 @@ def summarize(study: Study, *, most_workloads: int = MOST_WORKLOADS, most_decisi
     return Summary(
         title=title(study),
         subtitle=subtitle(study),
+        doubts=study.contradictions,
         results=[Result(figures_table(study, most_workloads), list(comparisons(study)))],
         sketches=[_sketch(study, index) for index in worst_first(study, MOST_SKETCHES)],
         decisions=decisions_table(study, most_decisions),
@@ -57,8 +58,15 @@ def comparisons(study: Study) -> Iterator[str]:
         if ours.messages and theirs.messages:
             parts.append(against(ours.mean_wait, theirs.mean_wait, "waiting", "less", wait))
             parts.append(_peak_backlogs(ours.peak_backlog, theirs.peak_backlog))
+        if ours.jobs:
+            parts.append(_jobs_killed(ours.jobs_killed, theirs.jobs_killed))
         parts.append(against(ours.replica_hours, theirs.replica_hours, "replica-hours", "fewer", amount))
         yield f"Against {run.contender}: {listed(parts, most=len(parts))}."
+
+
+def _jobs_killed(ours: int, theirs: int) -> str:
+    killed = f"{ours:,} job{'' if ours == 1 else 's'} killed"
+    return f"{killed} by each" if ours == theirs else f"{killed} instead of {theirs:,}"
 
 
 def _peak_backlogs(ours: float, theirs: float) -> str:
@@ -93,11 +101,13 @@ def figures_table(study: Study, most: int) -> Table:
         columns["Unserved"] = lambda f: percent(f.unserved_share) if f.requests else "-"
         if any(total.failed for total in totals):
             columns["By dependency"] = lambda f: percent(f.failed / f.requests) if f.requests else "-"
-        elif all(service.lead.kind == SignalKind.REQUESTS.value for service in world.services):
+        elif all(service.lead.kind is SignalKind.REQUESTS for service in world.services):
             columns["Requests lost"] = lambda f: f"{f.unserved:,.0f}" if f.requests else "-"
     if any(total.messages for total in totals):
         columns["Mean wait"] = lambda f: wait(f.mean_wait) if f.messages else "-"
         columns["Peak backlog"] = lambda f: f"{f.peak_backlog:,.0f}" if f.messages else "-"
+    if any(total.jobs for total in totals):
+        columns["Jobs killed"] = lambda f: f"{f.jobs_killed:,} of {f.jobs:,}" if f.jobs else "-"
     columns["Replica-hours"] = lambda f: amount(f.replica_hours)
     columns["Peak"] = lambda f: f"{f.peak_replicas:,}"
     columns["Pod starts"] = lambda f: f"{f.pod_starts:,}"
