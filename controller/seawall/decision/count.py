@@ -28,7 +28,7 @@ class Count:
     def __init__(self, *, asleep: bool) -> None:
         self.value = self.before = 0
         self.asleep = asleep
-        """If the workload is at 0, that was Seawall's doing."""
+        """If the workload is at 0, it wakes: the 0 is Seawall's own, or was there when Seawall took over."""
         self._acting = False
         self._last: Decision | None = None
         self._asked: dict[int, Change] = {}
@@ -56,5 +56,5 @@ class Count:
             self._asked[replicas] = Change.RAISED_BY_PRESSURE if pressed else Change.OTHER_OWN
         elif replicas < decision.current:
             self._asked[replicas] = Change.LOWERED_BY_LOAD if decision.cause in _LOW_LOAD else Change.OTHER_OWN
-        if observed:
-            self.asleep = decision.acts and 0 in self._asked
+        if observed and decision.acts:
+            self.asleep = 0 in self._asked

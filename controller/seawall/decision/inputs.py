@@ -134,5 +134,7 @@ class Situation:
     """Seconds from a scale-out until its pods are ready."""
     incident: bool
     """A breaker's incident is under way."""
+    degraded: bool = False
+    """whenOverloaded's flags are degraded, or were so lately that apps may still be doing less work."""
     busy_pods: int | None = None
     """How many pods are seen to have work, where the policy has a busyPodsQuery with data."""

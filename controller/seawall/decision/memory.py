@@ -6,9 +6,10 @@ which can only put a scale-in or a recovery off.
 
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from seawall.decision.outages.memory import OutageMemory
+from seawall.decision.signals.memory import SignalMemory
 
 
 class Memory(OutageMemory):
@@ -17,12 +18,14 @@ class Memory(OutageMemory):
     version: Literal[1]
     target: str
     asleep: bool = False
-    """It was Seawall that set the count to 0."""
+    """If the count is 0, the workload is asleep and not parked."""
     served: bool = False
     """The workload has had ready pods."""
     startup: int | None = None
     stepping: bool = False
     """A step of a scale-in was taken less than `stepEvery` ago."""
+    overloaded: bool = False
+    signals: dict[str, SignalMemory] = Field(default_factory=dict)
 
     @classmethod
     def load(cls, text: str | None, target: str) -> "Memory | None":

@@ -27,11 +27,13 @@ class Cause(StrEnum):
     ROLLOUT = "Rollout"
     UNREADY = "PodsUnready"
     BUSY = "PodsBusy"
+    OVERLOADED = "FlagsDegraded"
     LEARNING = "LearningCapacity"
 
     IMPLAUSIBLE = "ImplausibleReading"
     NOT_STARTING = "PodsNotReady"
     NOT_HELPING = "ReplicasDoNotHelp"
+    WARMING_UP = "PodsWarmingUp"
     SCALE_OUT_STEP = "ScaleOutStep"
     STALLED = "ConsumersStalled"
     DISRUPTION_BUDGET = "PodDisruptionBudget"
@@ -60,6 +62,7 @@ DEMANDS = frozenset(
     }
 )
 """Causes under which no limit or hold binds."""
+_NO_USE_ADDING = frozenset({Cause.STALLED, Cause.NOT_STARTING, Cause.NOT_HELPING})
 
 
 @dataclass(slots=True)
@@ -188,9 +191,10 @@ class Decision:
 
     @property
     def limited(self) -> bool:
-        """A ceiling keeps the count under what load asks for."""
-        standing_aside = self.cause in (Cause.PARKED, Cause.RIVAL)
-        return self.cause is Cause.STALLED or (self.replicas < self.need and not standing_aside)
+        """The workload has fewer working replicas than its load asks for."""
+        if self.cause is Cause.PARKED:
+            return any(signal.value for signal in self.signals)
+        return self.cause in _NO_USE_ADDING or (self.replicas < self.need and self.cause is not Cause.RIVAL)
 
     @property
     def incident(self) -> bool:

@@ -3,15 +3,18 @@
 from math import inf
 
 from seawall.api.policy import PolicySpec
-from seawall.decision import limits
+from seawall.decision import limits, overload
 from seawall.decision.count import Change, Count
 from seawall.decision.inputs import Observation, Situation
 from seawall.decision.memory import Memory
 from seawall.decision.outages.rule import OutageRule
 from seawall.decision.outcome import Cause, Choice, Decision, NextScaleIn, higher
+from seawall.decision.overload import Overload
 from seawall.decision.phrase import Phrase
+from seawall.decision.scale_in.busy import BusyPods
 from seawall.decision.scale_in.readiness import Readiness
-from seawall.decision.scale_in.rule import ScaleInRule
+from seawall.decision.scale_in.rule import ScaleInRule, budget_floor
+from seawall.decision.scale_out import ScaleOutRule
 from seawall.decision.schedule import Timetable
 from seawall.decision.signals.combined import Signals
 
@@ -30,13 +33,15 @@ class PolicyRules:
         self._observe_only = observe_only
         self._target = "/".join(spec.scale_target_ref.identity)
         memory = Memory.load(saved, self._target)
-        self._restarted = memory is not None
-        memory = memory or Memory(version=1, target=self._target)
-        self.signals = Signals(spec, None, restarted=self._restarted)
+        self.signals = Signals(spec, memory.signals if memory else None)
+        memory = memory or Memory(version=1, target=self._target, asleep=spec.min_replicas == 0)
         self._count = Count(asleep=memory.asleep)
         self._readiness = Readiness(served=memory.served, startup=memory.startup)
         self._outage = OutageRule(spec, memory)
         self._scale_in = ScaleInRule(spec.scale_in, stepping=memory.stepping)
+        self._scale_out = ScaleOutRule(spec.scale_out)
+        self._overload = Overload(spec, degraded=memory.overloaded)
+        self._busy: BusyPods | None = None
         self._restore_to = 0
         """The count that someone else lowered, until the need has been restored."""
         self._traffic = 0
@@ -51,7 +56,10 @@ class PolicyRules:
         self.spec = spec
         self.observation = None
         self._observing = self._observe_only or spec.mode == "Observe"
-        self.signals = Signals(spec, self.signals, restarted=self._restarted)
+        self.signals.edit(spec)
+        self._overload.edit(spec)
+        self._scale_out.rule = spec.scale_out
+        self._has_jobs = any(signal.queue_depth for signal in spec.signals)
         self._outage.edit(spec)
         self._timetable = Timetable(spec.schedules) if spec.schedules else None
         self._scale_in.edit(spec.scale_in, self.signals.longest_range)
@@ -59,7 +67,7 @@ class PolicyRules:
     def lose_target(self) -> None:
         """A target that comes back is another object, and its count is whatever its creator chose."""
         self.observation = self.decision = None
-        self._count = Count(asleep=False)
+        self._count = Count(asleep=self.spec.min_replicas == 0)
         self._readiness = Readiness(served=False, startup=self._readiness.observed_startup)
 
     @property
@@ -73,13 +81,19 @@ class PolicyRules:
         """
         seen, spec, outage = self.observation, self.spec, self._outage
         assert seen is not None
+        if seen.rival or self._observing:
+            # Another autoscaler may leave the workload at 0 when it hands over.
+            self._count.asleep = spec.min_replicas == 0
         parked = seen.workload.replicas == 0 and not self._count.asleep and seen.rival is None
         acts = not (self._observing or parked or seen.rival)
         pin = seen.pin if seen.pin and seen.pin.until > wall else None
-        count = self._take_in(now, seen, acts=acts, parked=parked)
+        situation = self._take_in(now, seen, acts=acts, parked=parked)
+        count = situation.count
 
         demand, traffic = self._demand(wall)
-        choice = self._scale_in.brake(now, demand, count, spec.min_replicas, seen.workload)
+        choice = self._scale_out.limit(situation, demand, self._readiness, self.signals.beside_connections)
+        choice = self._scale_in.brake(now, choice, count, spec.min_replicas, seen.workload)
+        choice = self._spare_jobs(choice, count)
         choice = outage.apply(now, choice, count=count, traffic=traffic, signals=self.signals)
         choice = self._restore(choice, demand, count)
         choice = limits.under_ceilings(choice, spec, outage.quota)
@@ -88,7 +102,8 @@ class PolicyRules:
         choice = limits.above_floor(choice, spec)
         choice = self._stand_aside(choice, seen, count, acts=acts, parked=parked)
 
-        self._traffic, self._lowest = outage.traffic, max(demand.replicas, spec.min_replicas, outage.baseline or 0)
+        self._traffic, self._lowest = outage.traffic, max(demand.replicas, spec.min_replicas, outage.floor)
+        flags = self._overload.flags(outage.flags, outage.normal_flags)
         return Decision(
             current=count,
             replicas=choice.replicas,
@@ -96,11 +111,12 @@ class PolicyRules:
             why=choice.why,
             acts=acts,
             need=demand.replicas,
-            serving=demand.replicas,
+            serving=min(choice.replicas, pin.replicas if pin else self.signals.serving),
             signals=self.signals.needs,
             breakers=outage.reports,
-            flags=outage.flags if acts else outage.normal_flags,
-            degraded=outage.flags is not outage.normal_flags,
+            flags=flags if acts else outage.normal_flags,
+            degraded=flags is not outage.normal_flags,
+            overloaded=self._overload.state is overload.State.DEGRADED,
             wake=self._wake(now, wall, pin.until if pin else inf),
         )
 
@@ -110,12 +126,15 @@ class PolicyRules:
         self._count.asked(decision, observed=self.observation.workload.replicas, traffic=self._traffic)
         if decision.replicas != decision.current:
             decision.wake = min(decision.wake, now + _WRITE_AGAIN_AFTER)
+        if self._busy and decision.replicas < decision.current:
+            pods = self._busy.in_order()
+            decision.remove_first = pods[: max(0, len(pods) - decision.replicas)]
 
     def next_scale_in(self) -> NextScaleIn | None:
         decision = self.decision
         if decision is None or self.observation is None or decision.cause not in (Cause.WINDOW, Cause.STEP):
             return None
-        lowest = max(self._lowest, self.observation.workload.disruption_floor)
+        lowest = max(self._lowest, budget_floor(self.observation.workload, self._lowest))
         return self._scale_in.next(self._decided_at, decision.current, lowest)
 
     def saved_state(self) -> str:
@@ -125,14 +144,16 @@ class PolicyRules:
             "served": self._readiness.most_ready > 0,
             "startup": None if startup is None else _STARTUP_ROUNDING * round(startup / _STARTUP_ROUNDING),
             "stepping": self._scale_in.stepping(self._decided_at),
+            "overloaded": self._overload.state is overload.State.DEGRADED,
+            "signals": self.signals.memory(),
             **self._outage.memory(),
         }
         if fields != self._saved[0]:
             self._saved = fields, Memory.model_validate({"version": 1, "target": self._target, **fields}).dump()
         return self._saved[1]
 
-    def _take_in(self, now: float, seen: Observation, *, acts: bool, parked: bool) -> int:
-        """Bring every rule up to date, and give the count to decide from."""
+    def _take_in(self, now: float, seen: Observation, *, acts: bool, parked: bool) -> Situation:
+        """Bring every rule up to date."""
         if change := self._count.follow(seen.workload.replicas, acts=acts, parked=parked):
             self._note_change(now, change, self._count.before, self._count.value)
         count, readiness, outage = self._count.value, self._readiness, self._outage
@@ -141,13 +162,21 @@ class PolicyRules:
         outage.see(now, seen, count)
         if was_incident and not outage.incident:
             # Load that was low because of the outage says nothing about what comes after it.
-            self._scale_in.restart(now, count)
+            self._scale_in.restart(now, min(count, outage.needed_before))
+        self._busy = BusyPods(now, seen.pod_work) if seen.pod_work else None
         situation = Situation(
-            now=now, count=count, workload=seen.workload, startup=readiness.startup, incident=outage.incident
+            now=now,
+            count=count,
+            workload=seen.workload,
+            startup=readiness.startup,
+            incident=outage.incident,
+            degraded=self._overload.state is not overload.State.NORMAL,
+            busy_pods=self._busy.count if self._busy else None,
         )
         self.signals.read(situation, seen.signals)
-        self._scale_in.record(now, self.signals, count, readiness.hold)
-        return count
+        self._overload.see(situation, self.signals)
+        self._scale_in.record(now, self.signals, count, self._overload.hold or readiness.hold)
+        return situation
 
     def _note_change(self, now: float, change: Change, before: int, count: int) -> None:
         self._restore_to = max(before, self._restore_to) if change is Change.LOWERED_BY_ANOTHER else 0
@@ -155,6 +184,8 @@ class PolicyRules:
             self._scale_in.restart(now, count)
         if change is Change.LOWERED_BY_LOAD:
             self._scale_in.removed(now, before - count)
+        if change in (Change.RAISED_BY_PRESSURE, Change.OTHER_OWN) and count > before:
+            self._scale_out.added(now, before=before, count=count)
         self._outage.count_changed(now, change, before=before, count=count)
 
     def _demand(self, wall: float) -> tuple[Choice, Choice]:
@@ -163,6 +194,12 @@ class PolicyRules:
         if self._timetable and (scheduled := self._timetable.in_force(wall, self._readiness.observed_startup)):
             traffic = higher(traffic, scheduled)
         return higher(self.signals.highest, traffic), traffic
+
+    def _spare_jobs(self, choice: Choice, count: int) -> Choice:
+        """Only a queue's pods become idle. With requests or connections, the least busy just go first."""
+        if self._busy and self._has_jobs and choice.replicas < count:
+            return self._busy.spare_jobs(choice, count)
+        return choice
 
     def _restore(self, choice: Choice, demand: Choice, count: int) -> Choice:
         """Undo someone else's lowering of the count. Where a signal is in doubt, its last known need stands."""
@@ -189,5 +226,12 @@ class PolicyRules:
         """When the decision may next change through time alone. Pins and schedules follow the wall clock."""
         on_wall = min(pin_ends, self._timetable.next_change) if self._timetable else pin_ends
         return min(
-            self.signals.wake, self._readiness.wake, self._scale_in.wake, self._outage.wake, now + (on_wall - wall)
+            self.signals.wake,
+            self._readiness.wake,
+            self._scale_out.wake,
+            self._scale_in.wake,
+            self._busy.wake if self._busy else inf,
+            self._outage.wake,
+            self._overload.wake,
+            now + (on_wall - wall),
         )

@@ -24,7 +24,7 @@ def test_has_no_dead_band_and_no_rounding_error():
 def test_the_signal_that_needs_most_wins_up_to_the_maximum():
     t = Timeline(spec(RATE, CONNECTIONS), 2, http=50, sockets=90)
     assert t.run() == 9
-    assert t.run(http=1e300) == 100
+    assert t.run(3, http=1e300) == 100
     assert t.decision.limited and t.decision.cause is Cause.MAX_REPLICAS
 
 
@@ -120,10 +120,32 @@ def test_a_write_that_fails_is_asked_for_again():
     assert (t.decision.replicas, t.decision.wake) == (40, START + 5)
 
 
-def test_a_parked_workload_stays_parked():
-    t = Timeline(spec(QUEUE, minReplicas=0), 0, jobs=5000)
-    assert t.run(100) == 0
-    assert t.decision.cause is Cause.PARKED
+def test_a_workload_that_someone_sets_to_zero_stays_parked_and_is_limited_while_load_waits():
+    t = Timeline(spec(QUEUE, minReplicas=0), 2, jobs=0)
+    t.run(5)
+    t.app.replicas = 0
+    assert t.run(5) == 0 and not t.decision.limited
+    t.restart()
+    assert t.run(100, jobs=5000) == 0
+    assert t.decision.cause is Cause.PARKED and t.decision.limited
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_zero_that_another_autoscaler_leaves_behind_is_asleep(restart):
+    t = Timeline(spec(QUEUE, minReplicas=0), 3, jobs=0)
+    t.app.outside["rival"] = "HorizontalPodAutoscaler keda-hpa-app"
+    t.run(5)
+    t.app.replicas = 0
+    t.run(5)
+    t.app.outside.clear()
+    if restart:
+        t.restart()
+    assert (t.run(30), t.run(jobs=1)) == (0, 1)
+
+
+def test_a_zero_that_a_new_policy_finds_is_asleep_only_if_the_policy_may_sleep():
+    assert Timeline(spec(QUEUE, minReplicas=0), 0, jobs=1).run() == 1
+    assert Timeline(spec(QUEUE, minReplicas=1), 0, jobs=1).run() == 0
 
 
 def test_a_workload_that_seawall_put_at_zero_wakes_even_after_a_restart():
@@ -177,11 +199,17 @@ def test_pods_that_never_start_do_not_hold_scale_in_but_pods_that_fail_do():
     assert failing.run(900) == 8
 
 
-def test_load_never_goes_below_a_disruption_budget():
+def test_scale_in_leaves_room_for_one_eviction_under_a_disruption_budget():
     t = Timeline(spec(), 8, http=0)
     t.app.facts = {"disruption_floor": 5, "disruption_budget": "keep"}
-    assert t.run(1000) == 5
+    assert t.run(1000) == 6
     assert "PodDisruptionBudget keep" in t.decision.reason
+
+
+def test_an_idle_worker_reaches_zero_whatever_its_disruption_budget():
+    t = Timeline(spec(QUEUE, minReplicas=0), 3, jobs=0)
+    t.app.facts = {"disruption_floor": 1, "disruption_budget": "keep"}
+    assert t.run(2000) == 0
 
 
 @pytest.mark.parametrize(("pinned", "count"), [(150, 150), (5, 5), (0, 2)])
@@ -209,7 +237,7 @@ def test_a_policy_that_raises_affects_no_other():
     "saved", ["", "{", '{"version":99}', '{"version":1,"target":"apps/Deployment/b","asleep":true}']
 )
 def test_state_that_cannot_be_used_is_passed_over(saved):
-    t = Timeline(spec(QUEUE, minReplicas=0), 0, jobs=10)
+    t = Timeline(spec(QUEUE, minReplicas=1), 0, jobs=10)
     t.fleet.remove_policy(("ns", "app"))
     t.fleet.set_policy(("ns", "app"), t.app.spec, saved)
     t.run()

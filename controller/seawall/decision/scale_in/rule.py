@@ -12,6 +12,11 @@ from seawall.decision.scale_in.window import Window
 from seawall.decision.signals.combined import Signals
 
 
+def budget_floor(workload: Workload, wanted: int) -> int:
+    """At a budget's minAvailable no pod may be evicted, so one more stays. An idle worker may still reach 0."""
+    return workload.disruption_floor + 1 if workload.disruption_floor and wanted else 0
+
+
 class ScaleInRule:
     """Holds the count until load has been seen low for long enough, and then lets it fall in steps."""
 
@@ -39,7 +44,7 @@ class ScaleInRule:
     def stepping(self, now: float) -> bool:
         return self._was_stepping or self._steps.stepping(now, self._rule)
 
-    def record(self, now: float, signals: Signals, count: int, pods_hold: Hold | None) -> None:
+    def record(self, now: float, signals: Signals, count: int, hold: Hold | None) -> None:
         if now > self._stale:
             # Nothing was decided when the last readings expired, as in a frozen process. It has been blind since.
             self._window.record(self._stale, self._keep, seen=False, count=count, patience=signals.patience)
@@ -53,8 +58,8 @@ class ScaleInRule:
             self._window.restart(now, count)
             # Prometheus may have come back just before, and a rate would then still be refilling its range.
             self._not_before, self._edited = now + self._range, False
-        self._hold = Hold(Cause.NO_DATA, doubt) if doubt else pods_hold
-        seen = doubt is None and (pods_hold is None or pods_hold.cause is Cause.ROLLOUT)
+        self._hold = Hold(Cause.NO_DATA, doubt) if doubt else hold
+        seen = doubt is None and (hold is None or hold.cause is Cause.ROLLOUT)
         self._peak = self._window.record(now, signals.keep, seen=seen, count=count, patience=signals.patience)
 
     def brake(self, now: float, choice: Choice, count: int, floor: int, workload: Workload) -> Choice:
@@ -66,7 +71,7 @@ class ScaleInRule:
             return Choice(count, self._hold.cause, Phrase("holding at {}: {}", count, self._hold.why))
         if count <= floor:
             return choice
-        if count <= workload.disruption_floor:
+        if count <= budget_floor(workload, max(floor, choice.replicas)):
             return self._budget(count, choice.why, workload)
         return self._wait(now, choice.why, count) or self._step(now, choice, count, floor, workload)
 
@@ -94,8 +99,8 @@ class ScaleInRule:
             return Choice(count, Cause.STEP, why)
         why = Phrase("load has needed at most {} for {} ({})", self._peak, Span(rule.sustained_for), choice.why)
         wanted = max(choice.replicas, self._peak)
-        if workload.disruption_floor > max(wanted, lowest):
-            return self._budget(workload.disruption_floor, why, workload)
+        if (budget := budget_floor(workload, max(wanted, floor))) > max(wanted, lowest):
+            return self._budget(min(count, budget), why, workload)
         if lowest > max(wanted, floor):
             why = Phrase("{}; one step removes at most {}%", why, rule.step_percent)
         return Choice(max(wanted, lowest), Cause.SUSTAINED_LOW, why)
@@ -109,7 +114,7 @@ class ScaleInRule:
 
     @staticmethod
     def _budget(count: int, why: Phrase, workload: Workload) -> Choice:
-        template = "PodDisruptionBudget {} has minAvailable {} ({})"
+        template = "PodDisruptionBudget {} has minAvailable {}, and one more lets a node be drained ({})"
         return Choice(
             count,
             Cause.DISRUPTION_BUDGET,

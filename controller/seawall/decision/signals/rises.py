@@ -1,0 +1,94 @@
+"""Works out a step in load before the rate's range has filled.
+
+A rate is a mean over its range. After a step it climbs by the same amount at each scrape, so two scrapes show where
+it will end.
+"""
+
+from collections import deque
+from math import inf
+from typing import NamedTuple
+
+from seawall.promql.tokens import Kind, tokenize
+
+_FEWEST_SCRAPES = 2.5
+"""A range that holds fewer has filled by the time that a step is clear."""
+_CLEAR_OF_NOISE = 6.0
+"""A step's climb is at least this many times the usual change between two scrapes."""
+_SMALLEST_STEP = 0.15
+"""A smaller step, as a share of the load, mostly fits in the headroom until the range has filled."""
+_FIRST_CLIMB = 0.05
+"""The first climb covers only part of a scrape interval. It must be this share of the second, which one jump is not."""
+_NOISE_WEIGHT = 0.1
+_WARM_UP_SCRAPES = 4
+"""Until so many have been seen, nothing is known of the noise, and the rate may be half way up a step."""
+_ONE_SCRAPE = 0.9
+"""Answers come a little early or late, so this share of a period counts as a whole one."""
+_MEAN_KEEPING_WORDS = frozenset({"sum", "rate", "increase", "or", "vector"})
+
+
+def is_mean_over_range(query: str) -> bool:
+    """Whether the query only adds up rates over one range. Others, such as irate or max, may jump at once."""
+    tokens = tokenize(query)
+    ranges = [token.text for token in tokens if token.kind is Kind.RANGE]
+    selectors = sum(token.kind is Kind.SELECTOR for token in tokens)
+    words = {token.name for token in tokens if token.kind is Kind.WORD}
+    return len(set(ranges)) == 1 and ":" not in ranges[0] and selectors == len(ranges) and words <= _MEAN_KEEPING_WORDS
+
+
+class _Answer(NamedTuple):
+    time: float
+    value: float
+    climb: float
+    """Its change over one scrape interval."""
+
+
+class Rises:
+    def __init__(self) -> None:
+        self.heading_for = 0.0
+        """The load that a clear step has reached. 0 when there is none."""
+        self._answers: deque[_Answer] = deque()
+        """The answers of the last scrape interval, and the one before them."""
+        self._noise = 0.0
+        self._scrapes_seen = 0.0
+        self._fall = self._fell_at = 0.0
+        self._base = 0.0
+        """The rate before the step."""
+        self._filled_at = -inf
+
+    def forget(self) -> None:
+        """The last answers cannot be compared with the next."""
+        self._answers.clear()
+        self.heading_for, self._scrapes_seen, self._filled_at = 0.0, 0.0, -inf
+
+    def see(self, now: float, value: float, *, period: float, span: float, may_begin: bool) -> None:
+        """Take in a new answer. `span` is the seconds that it is a mean over."""
+        answers, scrapes = self._answers, span / period
+        self.heading_for = 0.0
+        if scrapes < _FEWEST_SCRAPES:
+            return
+        while len(answers) > 1 and answers[1].time <= now - _ONE_SCRAPE * period:
+            answers.popleft()
+        if not answers or answers[0].time > now - _ONE_SCRAPE * period:
+            answers.append(_Answer(now, value, 0.0))
+            return
+        before, elapsed = answers[0], min(1.0, (now - answers[-1].time) / period)
+        climb = (value - before.value) * period / max(period, now - before.time)
+        answers.append(_Answer(now, value, climb))
+        if now >= self._filled_at and may_begin and self._is_clear(now, before, climb, scrapes, span + period):
+            self._base, self._filled_at = before.value - before.climb, now + span - period
+        if now < self._filled_at:
+            self.heading_for = self._base + scrapes * climb
+            return
+        # The first climb of a step comes here too. It is cut down, or it would make the second look like noise.
+        typical = min(abs(climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes)
+        self._noise += max(_NOISE_WEIGHT, 1 / (1 + self._scrapes_seen)) * elapsed * (typical - self._noise)
+        self._scrapes_seen += elapsed
+        if -climb > self._fall or (climb < 0 and now > self._fell_at + span + period):
+            self._fall, self._fell_at = -climb, now
+
+    def _is_clear(self, now: float, before: _Answer, climb: float, scrapes: float, echo: float) -> bool:
+        if climb * scrapes <= _SMALLEST_STEP * before.value or before.climb < _FIRST_CLIMB * climb:
+            return False
+        # A dip makes the rate climb as it leaves the range, although load has not changed.
+        after_dip = now <= self._fell_at + echo and climb < 2 * self._fall
+        return self._scrapes_seen >= _WARM_UP_SCRAPES and climb > _CLEAR_OF_NOISE * self._noise and not after_dip
