@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+import yaml
 
 from seawall.files.parsing import parse_documents
 from seawall.migration.importing import import_autoscalers
@@ -54,10 +55,15 @@ def test_observing_taking_over_and_going_back_cause_no_dip(
     exporter.gauge(metric, 1050)
     wait_for(lambda: prometheus.value(metric), 1050)
     controller = start_controller()
+    autoscaler = yaml.safe_load(blocks("1. Import", "yaml")[0])
+    # The rig has no metrics server, so its HPA cannot read CPU. tests/integration/test_discovery.py imports those.
+    target = {"type": "AverageValue", "averageValue": "100"}
+    autoscaler["spec"]["metrics"] = [{"type": "External", "external": {"metric": {"name": metric}, "target": target}}]
+    # A window of minutes would hide a dip for longer than the test lasts.
+    autoscaler["spec"]["behavior"] = {"scaleDown": {"stabilizationWindowSeconds": 1}}
 
     with running_hpa(cluster, lambda _, name: prometheus.value(name), TUNED):
-        # A window of minutes would hide a dip for longer than the test lasts.
-        namespace.apply(blocks("1. Import", "yaml")[0].replace("Seconds: 300", "Seconds: 1"))
+        namespace.apply(autoscaler)
         wait_for(lambda: hpa.status()["desiredReplicas"], 10)
         follow("1. Import")
         follow("2. Observe")

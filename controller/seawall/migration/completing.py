@@ -9,6 +9,7 @@ from seawall.migration.discovery.survey import Survey
 from seawall.migration.discovery.utilization import CpuTarget, find_utilization
 from seawall.migration.draft import Draft, unused_name
 from seawall.migration.signals import source
+from seawall.promql.meaning import misleading_measure
 
 _MOST_BREAKERS = 16
 _SIGNAL_NAMES = {"requestRate": "requests", "activeConnections": "connections"}
@@ -18,7 +19,8 @@ _NEEDS_CPU_METRICS = "CPU needs cAdvisor's and kube-state-metrics' series, and a
 def add_load(draft: Draft, survey: Survey, cpu: CpuTarget | None) -> str:
     """Size the draft from its request rate, which is looked for if it has none. Returns why not, if that fails."""
     for index, signal in enumerate(draft.signals):
-        if "requestRate" in signal and not signal["requestRate"].get("wakesFromZero"):
+        rate = signal.get("requestRate")
+        if rate and not rate.get("wakesFromZero") and not misleading_measure(rate["query"]):
             found = _add_utilization(draft, index, survey, cpu)
             return "" if found else f"No utilization was found. {_NEEDS_CPU_METRICS}."
     load = find_requests(survey) or find_connections(survey)

@@ -124,6 +124,9 @@ def _read_advanced(advanced: Field, draft: Draft) -> None:
 def _read_fallback(fallback: Field, draft: Draft, polling_interval: int) -> None:
     if not fallback:
         return
+    if not draft.signals:
+        fallback.drop("left out, with the triggers that it is for.")
+        return
     behavior = fallback["behavior"].read(str, "static").lower()
     if behavior in ("currentreplicas", "currentreplicasiflower"):
         fallback.drop("left out. While a signal has no data, Seawall holds the count and never lowers it.")
