@@ -1,11 +1,13 @@
-"""The shipped dashboard and alert rules, in a real Prometheus that scrapes the real controller."""
+"""The dashboard, the alerts and the commands that read metrics, on a real Prometheus that scrapes the controller."""
 
 import json
 import re
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from seawall.cli import app
 from tests.rig import chart
 from tests.rig.prometheus import Prometheus, scrape_job
 from tests.rig.waiting import wait_for
@@ -16,6 +18,8 @@ BREAKER = {
     "whenOpen": {"flags": {"enabled": {"normal": True, "degraded": False}}},
 }
 POLICIES = {"healthy": {}, "blind": {}, "limited": {"maxReplicas": 3}, "degraded": {"breakers": [BREAKER]}, "lost": {}}
+# These have series only in states that test_alerts.py covers.
+RARE = re.compile(r"saturated|missing_pods|implausible|objective_missed|overloaded|signal_capacity|overlap|=\"Parked")
 VARIABLES = {"$namespace": ".*", "$policy": ".*", "$__rate_interval": "1m"}
 
 
@@ -50,11 +54,36 @@ def dashboard_queries():
 
 def without_data(monitor, queries):
     # A fallback would hide a misspelt metric.
-    return [query for query in queries if not monitor.query(query.removesuffix(" or vector(0)"))]
+    expected = (query.removesuffix(" or vector(0)") for query in queries if not RARE.search(query))
+    return [query for query in expected if not monitor.query(query)]
 
 
-def test_every_expression_of_the_dashboard_has_data(monitor):
+def test_every_expression_of_the_dashboard_has_data(controller, monitor):
     wait_for(lambda: without_data(monitor, dashboard_queries()), [])
+    for query in dashboard_queries():
+        monitor.query(query)
+    declared = set(re.findall(r"# TYPE (\w+)", controller.get("/metrics").text))
+    used = re.findall(r"seawall_\w+", chart.DASHBOARD.read_text() + chart.ALERTS.read_text())
+    assert {name.removesuffix("_bucket") for name in used} <= declared
+
+
+def test_the_past_is_explained_and_reported_from_the_real_metrics(namespace, exporter, monitor):
+    def seawall(*arguments):
+        result = CliRunner().invoke(app, [*arguments, f"--prometheus-url={monitor.url}"], catch_exceptions=False)
+        return " ".join(result.output.split())
+
+    ready = 'seawall_policy_ready_replicas{policy="healthy"}'
+    wait_for(lambda: monitor.value(f"min_over_time({ready}[4s]) and {ready} offset 3s"), 4)
+    exporter.gauge("load", 700, namespace=namespace.name, app="healthy")
+    wait_for(lambda: monitor.value(f"{ready} offset 1s"), 7)
+
+    text = seawall("explain", "healthy", "--at=now")
+    assert "Then 7 replicas, 7 ready" in text
+    assert "4 to 7: the load needs this count (http: read 700, asked for 7)" in text
+    report = json.loads(seawall("report", "--since=1m", "-ojson"))
+    limited = next(each for each in report["policies"] if each["name"] == "limited")
+    assert limited["measured"]["limitedSeconds"] > 0
+    assert limited["estimated"]["shortSeconds"] > 0
 
 
 def test_alerts_name_the_policies_in_trouble_and_a_controller_that_has_gone(namespace, controller, monitor):

@@ -1,5 +1,6 @@
-"""`explain`, `pin` and `pause`, run as an operator runs them, against the real controller."""
+"""`status`, `explain`, `pin` and `pause`, run as an operator runs them, against the real controller."""
 
+import json
 import subprocess
 import time
 
@@ -69,8 +70,25 @@ def test_explain_tells_an_incident_from_the_clusters_objects(namespace, exporter
         assert words in text
     assert "Warning" not in text
 
+    text = seawall("status", "-A")
+    assert f"{namespace.name}/web 6/6 6 HELD BACK, BREAKER OPEN, DEGRADED" in text
+    assert f"Bulkhead {namespace.name}/db: 60 of 60 units in use" in text
+
     controller.terminate()
     assert "No controller has led since" in seawall("explain", "web", "-n", namespace.name)
+    assert "No controller has led since" in json.loads(seawall("status", "-n", namespace.name, "-ojson"))["warnings"][0]
+
+
+def test_a_cluster_bulkhead_is_shown_to_the_namespaces_of_its_members(cluster, namespace, seawall, request):
+    web_policy(namespace)
+    spec = {"capacity": 60, "members": [{"namespace": namespace.name, "policy": "web"}]}
+    shared = {"apiVersion": "seawall.dev/v1alpha1", "kind": "ClusterBulkhead", "metadata": {"name": "db"}, "spec": spec}
+    namespace.kubectl("create", "--filename=-", stdin=json.dumps(shared))
+    request.addfinalizer(lambda: namespace.kubectl("delete", "clusterbulkhead", "db"))
+
+    assert "ClusterBulkhead db: capacity 60" in seawall("explain", "web", "-n", namespace.name)
+    assert "ClusterBulkhead db: capacity 60" in seawall("status", "-n", namespace.name)
+    assert seawall("status", "-n", "default").startswith("There are no policies in the namespace default.")
 
 
 def test_a_pin_holds_until_it_is_released_or_expires(namespace, start_controller, seawall, set_load):

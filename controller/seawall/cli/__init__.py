@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from seawall import __version__
-from seawall.cli import crds, explain, import_, init, pause, pin, run, simulate, tune, validate
+from seawall.cli import crds, explain, import_, init, pause, pin, report, run, simulate, status, tune, validate
 from seawall.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -16,7 +16,9 @@ app.command("simulate")(simulate.simulate)
 app.command("tune")(tune.tune)
 app.command("init")(init.init)
 app.command("import")(import_.import_)
+app.command("status")(status.status)
 app.command("explain")(explain.explain)
+app.command("report")(report.report)
 app.command("pin")(pin.pin)
 app.command("pause")(pause.pause)
 app.command("resume")(pause.resume)

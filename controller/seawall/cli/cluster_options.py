@@ -13,3 +13,9 @@ Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="NS", help="The policy's namespace, if not the context's.")
 ]
 PolicyName = Annotated[str, typer.Argument(metavar="NAME", help="The ScalingPolicy's name.")]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label", metavar="NAME=VALUE", help="Where Prometheus holds several clusters, the label that chooses one."
+    ),
+]

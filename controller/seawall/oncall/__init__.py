@@ -1,1 +1,1 @@
-"""What an operator does in an incident: explain, pin and pause. All of it works through the cluster's objects."""
+"""What an operator asks and does: status, explain, report, pin and pause."""

@@ -42,8 +42,8 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Two Seawall controllers watch the same namespace, so {{ $labels.lease }} stands down there.
-          description: Give each namespace to one controller. The controller's log names the other one.
+          summary: Two Seawall controllers watch {{ $labels.namespace }}, and only {{ $labels.lease }} scales there.
+          description: Give each namespace to one controller, with --namespace.
   - name: seawall-policies
     rules:
       - alert: SeawallSignalBlind
