@@ -49,6 +49,7 @@ def test_each_state_raises_its_own_alert(tmp_path):
         record("implausible", {"cause": Cause.IMPLAUSIBLE}),
         record("bursty", {"objective_missed": True}),
         record("overloaded", overloaded=True),
+        record("parked", cause=Cause.PARKED, current=0, replicas=0, serving=0),
         record("below-policy", learnt(50, -0.5)),
         record("slow-deploy", learnt(60)),
     )
@@ -69,6 +70,7 @@ def test_each_state_raises_its_own_alert(tmp_path):
             ("SeawallImplausibleReading", "implausible"),
             ("SeawallObjectiveMissed", "bursty"),
             ("SeawallOverloaded", "overloaded"),
+            ("SeawallParkedWithLoad", "parked"),
             ("SeawallCapacityBelowPolicy", "below-policy"),
             ("SeawallCapacityFell", "slow-deploy"),
         }

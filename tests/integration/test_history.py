@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from seawall.api.pin import timestamp
 from seawall.cli import app
 from seawall.errors import InputError
+from seawall.oncall.history import times, totals
 from seawall.simulation.output.summary import utc
 from tests.integration.archive import Archive
 
@@ -143,8 +144,17 @@ def test_each_form_says_what_is_estimated_and_what_is_missing(report, tmp_path):
     _, web = json.loads(re.search(r"const plots = (.*);", page)[1])["charts"]
     bands = {band["name"]: band["spans"] for band in web["bands"]}
     assert bands["short"] == [[3 * HOUR, 3.5 * HOUR]]
-    assert bands["limited"] == [[3 * HOUR, 10 * HOUR]]
+    assert bands["limited"] == [[3 * HOUR, pytest.approx(10 * HOUR, abs=BRIDGED)]]
     assert [end for _, end in bands["not recorded"]] == [16 * HOUR]
+
+
+def test_a_large_fleet_is_read_in_parts_and_more_coarsely(report, monkeypatch):
+    monkeypatch.setattr(times, "_ENOUGH_IN_ALL", 50)
+    monkeypatch.setattr(totals, "_SAMPLES_IN_A_QUERY", 20)
+    cart = json.loads(report("--policy=cart", "-ojson"))
+    assert cart["stepSeconds"] == 1800
+    assert (cart["total"]["measured"]["replicaHours"], cart["total"]["estimated"]["seawallReplicaHours"]) == (240, 138)
+    assert "a sample only every 30m" in cart["notes"][0]
 
 
 def test_two_clusters_are_noticed_and_one_can_be_chosen(report):

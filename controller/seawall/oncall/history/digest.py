@@ -17,6 +17,7 @@ from seawall.simulation.wording import amount, listed
 
 _HOUR = 3600
 _WELL_COVERED = 0.99
+_COARSE_SECONDS = 300
 _LONGEST_FAILOVER_SHARE = 0.02
 
 
@@ -83,7 +84,7 @@ def _what_ran(report: Report, most: int) -> Result:
 def _comparison(report: Report, most: int) -> Result:
     def rows(name: str, time: str, rival: str, totals: Totals) -> Iterator[list[str]]:
         def figures(replicas: float, short: float) -> list[str]:
-            return [amount(replicas / _HOUR), _time(short) if totals.observed_judged else "unknown"]
+            return [amount(replicas / _HOUR), _time(short) if totals.judged else "unknown"]
 
         yield [name, rival, time, *figures(totals.their_replicas, totals.their_short)]
         yield ["", "Seawall (est.)", "", *figures(totals.our_replicas, totals.our_short)]
@@ -104,7 +105,7 @@ def _comparison(report: Report, most: int) -> Result:
 def _headlines(overall: Totals) -> Iterator[str]:
     cost = against(overall.our_replicas / _HOUR, overall.their_replicas / _HOUR, "replica-hours", "fewer", amount)
     sentence = f"An estimate: Seawall would have run {cost}"
-    if overall.observed_judged:
+    if overall.judged:
         ours, theirs = _duration(overall.our_short), _duration(overall.their_short)
         sentence += f", and been short of capacity for {ours} {'too' if ours == theirs else f'instead of {theirs}'}"
     yield f"{sentence}."
@@ -130,6 +131,11 @@ def _notes(report: Report) -> Iterator[str]:
         yield (
             f"Part of the period was not recorded for {listed(gaps)}: the policy did not exist, no controller led, or "
             "Prometheus has no samples. That time is left out of every figure."
+        )
+    if report.period.step > _COARSE_SECONDS:
+        yield (
+            f"For so many policies or days, there is a sample only every {format_duration(report.period.step)}, so a "
+            "short event may be missed or overstated. For finer figures, use -n, --policy or a shorter --since."
         )
     if unjudged := ["/".join(key) for key, each in report.totals.items() if each.judged < each.covered / 2]:
         yield (
@@ -189,8 +195,8 @@ def _totals_json(totals: Totals) -> dict[str, Any]:
         },
         "estimated": {
             "shortSeconds": totals.short if totals.judged or totals.short else None,
-            "observedShortSeconds": totals.their_short if totals.observed_judged else None,
-            "seawallShortSeconds": totals.our_short if totals.observed_judged else None,
+            "observedShortSeconds": totals.their_short if totals.judged else None,
+            "seawallShortSeconds": totals.our_short if totals.judged else None,
             "seawallReplicaHours": round(totals.our_replicas / _HOUR, 4),
         },
     }

@@ -62,7 +62,7 @@ def explain_moment(source: Source, moment: float, now: float, width: int) -> str
 
 
 def _only_policy(source: Source, times: range, moment: str) -> tuple[Key, Timeline]:
-    found = read_timelines(source, times, _METRICS)
+    found = read_timelines(source, times, _METRICS, newest=True)
     name = source.policies[0]
     if len(found) > 1:
         choices = " or ".join(f"-n {namespace}" for namespace, _ in sorted(found))

@@ -13,7 +13,7 @@ from seawall.oncall.history.digest import Report, as_json, summarize
 from seawall.oncall.history.source import SCRAPE_ADVICE, Source
 from seawall.oncall.history.timeline import Timeline, read_timelines
 from seawall.oncall.history.times import Period
-from seawall.oncall.history.totals import read_totals
+from seawall.oncall.history.totals import count_policies, read_totals
 from seawall.simulation.output.delivery import MOST_ROWS_ON_A_PAGE, show, writing
 from seawall.simulation.output.digest import MOST_SKETCHES
 from seawall.simulation.output.plots import MOST_CHARTS
@@ -28,6 +28,7 @@ _MOST_ROWS = 20
 
 def report_on(source: Source, period: Period, *, startup: int, output: str, page: Path | None) -> None:
     report = _read(source, period, startup)
+    period = report.period
     # The comparison is what a take-over is decided on, so its charts come first.
     ranked = list(dict.fromkeys([*report.observed[: MOST_CHARTS // 2], *report.worst_first]))
     timelines: dict[Key, Timeline] = {}
@@ -49,7 +50,9 @@ def report_on(source: Source, period: Period, *, startup: int, output: str, page
 
 def _read(source: Source, period: Period, startup: int) -> Report:
     with progress_bar("Reading") as progress:
-        totals = read_totals(source, period, startup, progress)
+        policies = count_policies(source, period)
+        period = period.for_fleet(policies)
+        totals = read_totals(source, period, policies=policies, startup=startup, progress=progress)
     missing = sorted({*source.policies} - {name for _, name in totals})
     if missing or not totals:
         whose = f"the policy {listed(missing)}" if missing else "any policy"

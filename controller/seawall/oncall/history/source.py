@@ -28,35 +28,26 @@ class Source:
     warnings: dict[str, None] = field(default_factory=dict)
     """Prometheus's own, such as that a store was missing."""
 
-    def metric(self, name: str, *by: str, offset: int = 0) -> str:
-        """One series for each policy. During a failover two controllers may have one, which must not count twice."""
-        return _by_policy("max", self._series(name, f"{{}} offset {offset}s" if offset else "{}"), *by)
+    def raw(self, name: str, around: str = "{}") -> str:
+        """A metric's series as they were scraped. `around` is for what PromQL allows only on a selector itself."""
+        return f"({' or '.join(map(around.format, self._selectors(name)))})"
+
+    def highest(self, name: str, *own_labels: str) -> str:
+        return per_policy(self.raw(name), *own_labels)
 
     def newest(self, name: str, *own_labels: str) -> str:
-        """As `metric`, but only from the controller that was scraped last. Too slow for a whole fleet."""
-        mine = f"{self._series(name)} and ignoring ({', '.join(own_labels)}) {self._last_scrape}"
-        return _by_policy("max", mine, *own_labels)
+        """Only from the controller that was scraped last. It costs Prometheus several times what `highest` does."""
+        mine = f"{_in_own_namespace(self.raw(name))} and ignoring ({', '.join(own_labels)}) {self.last_scrape}"
+        return per_policy(mine, *own_labels)
 
     @property
-    def scraped_at(self) -> str:
-        return _by_policy("max", self._last_scrape)
+    def last_scrape(self) -> str:
+        return f"topk by (namespace, policy) (1, {_in_own_namespace(self.raw(_COUNT, 'timestamp({})'))})"
 
     @property
     def conflicting(self) -> str:
         """The policies to which two controllers give different counts."""
-        return f"{self.metric(_COUNT)} > {_by_policy('min', self._series(_COUNT))}"
-
-    @property
-    def _last_scrape(self) -> str:
-        return f"topk by (namespace, policy) (1, {self._series(_COUNT, 'timestamp({})')})"
-
-    def _series(self, name: str, around: str = "{}") -> str:
-        """`around` is for what PromQL allows only on a selector itself.
-
-        Without honor_labels, `namespace` is the controller's own and the policy's is in `exported_namespace`.
-        """
-        found = " or ".join(map(around.format, self._selectors(name)))
-        return f'label_replace({found}, "namespace", "$1", "exported_namespace", "(.+)")'
+        return f"{per_policy(self.raw(_COUNT), operator='stddev')} > 0"
 
     def _selectors(self, name: str) -> list[str]:
         common = [*self.matchers, *([one_of("policy", list(self.policies))] if self.policies else [])]
@@ -70,13 +61,19 @@ class Source:
         try:
             answer = self.client.query_range(query, times.start, times[-1], times.step)
         except PrometheusError as error:
-            raise InputError(str(error), source=str(self.client.connection)) from None
+            raise InputError(str(error)) from None
         self.warnings.update(dict.fromkeys(answer.warnings))
         return [series for series in answer.series if {"namespace", "policy"} <= series.labels.keys()]
 
 
-def _by_policy(operator: str, series: str, *by: str) -> str:
-    return f"{operator} by ({', '.join(('namespace', 'policy', *by))}) ({series})"
+def per_policy(series: str, *by: str, operator: str = "max") -> str:
+    """One series for each policy. During a failover two controllers may have one, which must not count twice."""
+    return f"{operator} by ({', '.join(('namespace', 'policy', *by))}) ({_in_own_namespace(series)})"
+
+
+def _in_own_namespace(series: str) -> str:
+    """Without honor_labels, `namespace` is the controller's own and the policy's is in `exported_namespace`."""
+    return f'label_replace({series}, "namespace", "$1", "exported_namespace", "(.+)")'
 
 
 def parse_labels(labels: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from seawall.decision.inputs import Key
-from seawall.oncall.history.source import Source
+from seawall.oncall.history.source import Source, per_policy
 from seawall.simulation.steps import Steps
 
 T = TypeVar("T")
@@ -53,13 +53,16 @@ class Timeline:
         return steps
 
 
-def read_timelines(source: Source, times: range, metrics: Iterable[str]) -> Mapping[Key, Timeline]:
+def read_timelines(
+    source: Source, times: range, metrics: Iterable[str], *, newest: bool = False
+) -> Mapping[Key, Timeline]:
+    """Where two controllers have a sample, it is the higher one, or with `newest` the one that was scraped last."""
     timelines: dict[Key, Timeline] = defaultdict(lambda: Timeline(times))
+    choose = source.newest if newest else source.highest
     for metric in metrics:
         own = _OWN_LABELS.get(metric, ("signal",) if metric.startswith("signal_") else ())
-        for labels, points in source.read(
-            source.scraped_at if metric == SCRAPED_AT else source.newest(metric, *own), times
-        ):
+        query = per_policy(source.last_scrape) if metric == SCRAPED_AT else choose(metric, *own)
+        for labels, points in source.read(query, times):
             series = timelines[labels["namespace"], labels["policy"]].series[metric]
             series[tuple(labels.get(name, "") for name in own)] = {round(time): value for time, value in points}
     return timelines

@@ -10,9 +10,11 @@ from seawall.errors import InputError
 
 _DAY = 86400
 _LONGEST = 400 * _DAY
-_STEPS = (2, 5, 15, 30, 60, 120, 300)
+_STEPS = (2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _ENOUGH_SAMPLES = 10_080
 """A week at one a minute. More would load Prometheus, and change no total."""
+_ENOUGH_IN_ALL = 2_100_000
+"""Over all policies: 1,000 for a week, every 5 minutes. That costs Prometheus about a minute of CPU."""
 _CLOCK_SKEW_SECONDS = 60
 _FORMS = "write 03:12, 2027-01-04 03:12, 2027-01-04T04:12+01:00, 2h ago or now"
 
@@ -61,8 +63,16 @@ class Period:
             raise InputError(str(error), field="--since") from None
         if not 60 <= length <= _LONGEST:
             raise InputError(f"must be from 1m to {format_duration(_LONGEST)}", field="--since")
-        step = next((each for each in _STEPS if length / each <= _ENOUGH_SAMPLES), _STEPS[-1])
-        last = int(end - 1) // step * step
+        return cls._sampled(int(end - 1), length, _ENOUGH_SAMPLES)
+
+    def for_fleet(self, policies: int) -> "Period":
+        """The same period, with a longer step if this many policies need one."""
+        return self._sampled(self.end, self.length, min(_ENOUGH_SAMPLES, _ENOUGH_IN_ALL // policies))
+
+    @classmethod
+    def _sampled(cls, end: int, length: float, most: int) -> "Period":
+        step = next((each for each in _STEPS if length / each <= most), _STEPS[-1])
+        last = end // step * step
         return cls(last - ceil(length / step) * step, last, step)
 
     @property
@@ -71,5 +81,5 @@ class Period:
 
     @property
     def chart_times(self) -> range:
-        step = self.step * ceil(self.length / self.step / _ENOUGH_SAMPLES)
-        return range(self.start, self.end, step)
+        """A chart has few policies, so it is sampled as finely for a large fleet as for a small one."""
+        return range(self.start, self.end, self._sampled(self.end, self.length, _ENOUGH_SAMPLES).step)

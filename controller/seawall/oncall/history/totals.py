@@ -1,15 +1,17 @@
 """Each policy's totals over a period. Prometheus adds them up, so the answers stay small however long the period."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
+from itertools import product
 
 from seawall.decision.inputs import Key
-from seawall.oncall.history.source import Source
+from seawall.oncall.history.source import Source, per_policy
 from seawall.oncall.history.times import Period
 
-_STEPS_IN_A_QUERY = 1440
-"""For 5,000 policies that is 7 million samples, where Prometheus allows a query 50 million."""
+_SAMPLES_IN_A_QUERY = 500_000
+"""Policies times steps. Prometheus answers that in seconds, and in little memory."""
+_CENSUS_SECONDS = 6 * 3600
 
 
 @dataclass
@@ -32,7 +34,6 @@ class Totals:
     """Seawall only observed the workload, or stood down. What follows is for that time alone."""
     their_replicas: float = 0
     our_replicas: float = 0
-    observed_judged: float = 0
     their_short: float = 0
     our_short: float = 0
     rivals: set[str] = field(default_factory=set)
@@ -46,54 +47,67 @@ def added_up(each: Iterable[Totals]) -> Totals:
     return total
 
 
-def read_totals(source: Source, period: Period, startup: int, progress: Callable[[float], None]) -> dict[Key, Totals]:
+def count_policies(source: Source, period: Period) -> int:
+    """Roughly the most that there were at once."""
+    times = range(period.end, period.start, -_CENSUS_SECONDS)[::-1]
+    found = source.read(source.highest("policy_current_replicas"), times)
+    return max(Counter(time for _, points in found for time, _ in points).values(), default=1)
+
+
+def read_totals(
+    source: Source, period: Period, *, policies: int, startup: int, progress: Callable[[float], None]
+) -> dict[Key, Totals]:
     """`startup` is the seconds that a pod would have taken to become ready."""
     totals: dict[Key, Totals] = defaultdict(Totals)
-    for begin in range(period.start, period.end, _STEPS_IN_A_QUERY * period.step):
-        end = min(begin + _STEPS_IN_A_QUERY * period.step, period.end)
+    stretch = period.step * max(1, _SAMPLES_IN_A_QUERY // policies)
+    starts, measures = range(period.start, period.end, stretch), list(_measures(source, startup))
+    for number, (start, (name, function, series)) in enumerate(product(starts, measures), 1):
+        end = min(start + stretch, period.end)
         # Prometheus 2 includes a range's first moment and 3 does not. A second later, no step falls on it.
-        moment, window = range(end + 1, end + 2), f"[{end - begin}s:{period.step}s]"
-        for name, (function, series) in _measures(source, startup):
-            found = source.read(f"{function}(({series}){window})", moment)
-            if name == "covered" and not found:
-                break
-            for labels, points in found:
-                policy = totals[labels["namespace"], labels["policy"]]
+        query, moment = f"{function}(({series})[{end - start}s:{period.step}s])", range(end + 1, end + 2)
+        for labels, points in source.read(query, moment):
+            policy = totals[labels["namespace"], labels["policy"]]
+            if name == "rivals":
+                policy.rivals.add(labels.get("rival", ""))
+            else:
                 setattr(policy, name, getattr(policy, name) + points[0][1] * period.step)
-            if name == "observed" and not found:
-                break
-        else:
-            for labels, _ in source.read(f"count_over_time({source.metric('policy_rival', 'rival')}{window})", moment):
-                totals[labels["namespace"], labels["policy"]].rivals.add(labels.get("rival", ""))
-        progress((end - period.start) / period.length)
+        progress(number / len(starts) / len(measures))
     return {key: each for key, each in totals.items() if each.covered}
 
 
-def _measures(source: Source, startup: int) -> Iterator[tuple[str, tuple[str, str]]]:
+def _measures(source: Source, startup: int) -> Iterator[tuple[str, str, str]]:
     """Each field of Totals, with the function and the series that give it."""
-    metric, time_when, total_of = source.metric, "count_over_time", "sum_over_time"
-    current, desired = metric("policy_current_replicas"), metric("policy_desired_replicas")
-    ready, filled = metric("policy_ready_replicas"), metric("policy_filled_replicas")
-    saturated = metric("signal_saturated")
-    # Earlier releases export only the rival.
-    observed = f"(({metric('policy_observing')} or {metric('policy_rival')}) and {desired})"
+    raw = source.raw
+    current, desired = raw("policy_current_replicas"), raw("policy_desired_replicas")
+    ready, filled, saturated = raw("policy_ready_replicas"), raw("policy_filled_replicas"), raw("signal_saturated")
+    # The first release exports only the rival.
+    observing = f"({raw('policy_observing')} or ignoring (rival) {raw('policy_rival')})"
+    and_observed, unless_observed = (
+        f"{word} ignoring (rival, reason, signal) {observing}" for word in ("and", "unless")
+    )
     short = f"({ready} < {filled} or {saturated})"
     # A replica that Seawall had asked for less than the start-up time ago would not have been ready.
     # Full pods hide the demand, so nothing shows that Seawall's count would have been enough.
-    earlier = metric("policy_desired_replicas", offset=startup)
+    earlier = raw("policy_desired_replicas", f"{{}} offset {startup}s") if startup else desired
     would_be_short = f"(({desired} < {filled} or {earlier} < {filled}) and {ready} or {saturated})"
 
-    yield "covered", (time_when, current)
-    yield "replicas", (total_of, current)
-    yield "judged", (time_when, f"{ready} and {filled}")
-    yield "short", (time_when, short)
-    yield "blind", (time_when, f"{metric('signal_blind')} == 1")
-    yield "limited", (time_when, f"{metric('policy_limited')} unless {observed}")
-    yield "degraded", (time_when, f"{metric('policy_degraded')} == 1 unless {observed}")
-    yield "conflicting", (time_when, source.conflicting)
-    yield "observed", (time_when, observed)
-    yield "their_replicas", (total_of, f"{current} and {observed}")
-    yield "our_replicas", (total_of, f"{desired} and {observed}")
-    yield "observed_judged", (time_when, f"{ready} and {filled} and {observed}")
-    yield "their_short", (time_when, f"{short} and {observed}")
-    yield "our_short", (time_when, f"{would_be_short} and {observed}")
+    times = {
+        "covered": current,
+        "judged": f"{ready} and {filled}",
+        "short": short,
+        "blind": f"{raw('signal_blind')} == 1",
+        "limited": f"{raw('policy_limited')} {unless_observed}",
+        "degraded": f"{raw('policy_degraded')} == 1 {unless_observed}",
+        "observed": f"{desired} {and_observed}",
+        "their_short": f"{short} {and_observed}",
+        "our_short": f"{would_be_short} {and_observed}",
+    }
+    sums = {
+        "replicas": current,
+        "their_replicas": f"{current} and {desired} {and_observed}",
+        "our_replicas": f"{desired} {and_observed}",
+    }
+    yield from ((name, "count_over_time", per_policy(series)) for name, series in times.items())
+    yield from ((name, "sum_over_time", per_policy(series)) for name, series in sums.items())
+    yield "conflicting", "count_over_time", source.conflicting
+    yield "rivals", "count_over_time", source.highest("policy_rival", "rival")
