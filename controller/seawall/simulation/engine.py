@@ -1,6 +1,7 @@
 """The closed loop: a scaler sees the simulated cluster, and what it decides changes what it sees next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from typing import Protocol
@@ -55,30 +56,44 @@ def in_parts(progress: Progress | None, count: int) -> list[Progress]:
 
 def run(world: World, contender: Contender, *, progress: Progress | None = None, every_second: bool = False) -> Run:
     """Go from one event to the next. `every_second` shows the scaler everything each second, to the same result."""
+    return next(stages(world, contender, [world.duration], progress=progress, every_second=every_second))
+
+
+def stages(
+    world: World,
+    contender: Contender,
+    ends: Sequence[float],
+    *,
+    progress: Progress | None = None,
+    every_second: bool = False,
+) -> Iterator[Run]:
+    """One run as it stands at each of these rising seconds. It goes on when the next is asked for, in one history."""
     cluster, scaler = Cluster(world), contender.scaler(world)
     workloads = cluster.workloads
-    start, end, interval = world.start, world.duration, world.scrape_interval
+    start, interval = world.start, world.scrape_interval
     second = scrape = 0
     next_change, next_progress = cluster.next_change, 0.0
-    while second < end:
-        now = float(start + second)
-        changed = cluster.advance(second) if second >= next_change else None
-        if second == scrape * interval:
-            seen = {key: workload.scrape(scrape, second, now) for key, workload in workloads.items()}
-            scrape += 1
-        else:
-            seen = {key: workloads[key].observe() for key in (workloads if every_second else changed or ())}
-        decisions = scaler.step(now, seen)
-        if scaler.faults:
-            # The controller would carry on without this policy. Figures from such a run would mislead.
-            key, fault = min(scaler.faults.items())
-            raise InputError(f"no decision could be made after {format_duration(second)}: {fault}", field=key[1])
-        if decisions and (scaled := [key for key, made in decisions.items() if workloads[key].obey(second, made)]):
-            cluster.apply(second, sorted(scaled))
-        if progress and second >= next_progress:
-            progress(second / end)
-            next_progress = second + end / _PROGRESS_UPDATES
-        next_change = cluster.next_change
-        due = ceil(min(scrape * interval, next_change, scaler.wake - start))
-        second = due if due > second and not every_second else second + 1
-    return Run(contender.name, contender.settings, world, [workload.finish(end) for workload in workloads.values()])
+    for end in ends:
+        while second < end:
+            now = float(start + second)
+            changed = cluster.advance(second) if second >= next_change else None
+            if second == scrape * interval:
+                seen = {key: workload.scrape(scrape, second, now) for key, workload in workloads.items()}
+                scrape += 1
+            else:
+                seen = {key: workloads[key].observe() for key in (workloads if every_second else changed or ())}
+            decisions = scaler.step(now, seen)
+            if scaler.faults:
+                # The controller would carry on without this policy. Figures from such a run would mislead.
+                key, fault = min(scaler.faults.items())
+                raise InputError(f"no decision could be made after {format_duration(second)}: {fault}", field=key[1])
+            if decisions and (scaled := [key for key, made in decisions.items() if workloads[key].obey(second, made)]):
+                cluster.apply(second, sorted(scaled))
+            if progress and second >= next_progress:
+                progress(second / end)
+                next_progress = second + end / _PROGRESS_UPDATES
+            next_change = cluster.next_change
+            due = ceil(min(scrape * interval, next_change, scaler.wake - start))
+            second = due if due > second and not every_second else second + 1
+        outcomes = [workload.finish(end) for workload in workloads.values()]
+        yield Run(contender.name, contender.settings, replace(world, duration=end), outcomes)

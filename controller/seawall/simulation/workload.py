@@ -27,8 +27,7 @@ def first_count(service: Service) -> int:
         target = signal.source.target_per_replica or demand.capacity * USUAL_UTILIZATION
         each = demand.capacity if signal.queue_depth else target
         needs.append(demand.load.values[0] * demand.scale / each)
-    # A workload that is first seen at 0 counts as parked by someone else, and would never be woken.
-    return max(1, service.spec.min_replicas, ceil(min(max(needs), service.spec.max_replicas) - 1e-9))
+    return max(service.spec.min_replicas, ceil(min(max(needs), service.spec.max_replicas) - 1e-9))
 
 
 class SimulatedWorkload:

@@ -9,7 +9,7 @@ from seawall.api.bulkhead import BulkheadSpec
 from seawall.simulation.baselines.hpa import Hpa
 from seawall.simulation.baselines.kpa import Kpa
 from seawall.simulation.contenders import Seawall
-from seawall.simulation.engine import run
+from seawall.simulation.engine import run, stages
 from seawall.simulation.scenarios.builtin import BUILT_IN, stage_built_in
 from tests.unit.simulation.making import BREAKER, KEY, changes, connections, pod_rate, queue, rate, spec, traced
 
@@ -85,6 +85,14 @@ def test_no_decision_depends_on_later_load(policy, contender):
     one, other = ([step for step in changes(each) if step[0] < len(past) * 60] for each in futures)
     assert len(one) > 20
     assert one == other
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_run_that_stops_on_the_way_ends_as_one_that_does_not(policy):
+    world = traced(POLICIES[policy], bursty(5, 60))
+    staged = [stage.total for stage in stages(world, Seawall(), [1000, 3600])]
+    for total, end in zip(staged, (1000, 3600), strict=True):
+        assert vars(total) == pytest.approx(vars(run(replace(world, duration=end), Seawall()).total))
 
 
 def test_a_world_can_be_run_again_with_the_same_result():

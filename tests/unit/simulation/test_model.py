@@ -26,9 +26,7 @@ def test_a_rate_has_no_data_in_a_gap_and_reads_low_until_its_range_refills():
 
 def test_the_range_comes_from_the_query():
     load = [160] * 2 + [3200] * 5
-    reached = [
-        changes(run(traced(spec(rate(over=over), forecast=False), load), Seawall()))[-1] for over in ("30s", "2m")
-    ]
+    reached = [changes(run(traced(spec(rate(over=over)), load), Hpa("tuned", 300)))[-1] for over in ("30s", "2m")]
     assert reached == [(150, 40), (240, 40)]
 
 
@@ -59,7 +57,7 @@ def test_a_queue_keeps_what_is_not_served():
 def test_a_queue_is_woken_from_zero():
     result = run(traced(spec(queue(), minReplicas=0), [0] * 30 + [50] * 10), Seawall())
     replicas = result.outcomes[0].history.replicas
-    assert replicas.at(1799) == 0
+    assert replicas.at(0) == replicas.at(1799) == 0
     assert replicas.at(1900) >= 5
 
 

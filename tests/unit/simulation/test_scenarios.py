@@ -186,6 +186,24 @@ def test_adding_a_breaker_shows_its_worth_on_either_side_of_a_comparison(seawall
     assert added.contender()["unserved"] == removed.contender(guarded)["unserved"]
 
 
+@pytest.mark.parametrize("given", [("checkout",), ("checkout", "batch")])
+def test_a_cluster_bulkhead_is_shared_across_namespaces(seawall, files, given):
+    homes = {"checkout": "shop", "batch": "reports"}
+    members = [{"namespace": home, "policy": name} for name, home in homes.items()]
+    members[0]["guaranteed"] = 20
+    paths = [files.resource("ClusterBulkhead", "nodes", {"capacity": 30, "members": members})]
+    for name in given:
+        text = (files.folder / files.policy(rate(), name=name)).read_text()
+        paths.append(
+            files.text(f"{name}.yaml", text.replace("metadata:\n", f"metadata:\n  namespace: {homes[name]}\n"))
+        )
+    result = seawall("simulate", *paths, "--scenario", "noisy-neighbour", "--compare", "hpa", "-o", "json")
+    assert {each["policy"]: each["namespace"] for each in result.contender()["workloads"]} == homes
+    assert result.contender()["peakReplicas"] <= 30
+    ours, theirs = (result.contender(name)["workloads"][0] for name in ("seawall", "hpa"))
+    assert (ours["policy"], ours["unserved"] < theirs["unserved"] / 2) == ("checkout", True)
+
+
 def test_a_bulkhead_protects_against_a_neighbour_whose_policy_is_not_given(seawall, files):
     members = [{"policy": "checkout", "guaranteed": 20}, {"policy": "batch"}]
     given = files.policy(rate()), files.resource("Bulkhead", "nodes", {"capacity": 30, "members": members})

@@ -95,8 +95,10 @@ def test_pods_that_are_not_scraped_are_left_out_of_a_sum(signal, during):
 
 
 def test_with_no_pod_scraped_the_result_is_empty():
-    reading = watch(pod_rate(), load=400, lostScrapes=[{"at": "1m", "for": "2m", "share": "100%"}]).signal(120).load
-    assert (reading.value, reading.absent) == (None, True)
+    watcher = watch(pod_rate(), load=400, lostScrapes=[{"at": "1m", "for": "2m", "share": "100%"}])
+    fading, gone = watcher.signal(75).load, watcher.signal(120).load
+    assert (fading.value, fading.unscraped) == (200, True)
+    assert (gone.value, gone.absent) == (None, True)
 
 
 def test_a_bad_sample_lasts_one_range_in_a_rate_and_one_scrape_in_a_gauge():

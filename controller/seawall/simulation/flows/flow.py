@@ -114,6 +114,8 @@ class Flow:
         if pods == 0 and not value:
             return Reading(None, now, absent=True, period=self._period, pods=0)
         reading = Reading(value, now, period=self._period, span=self._range or None, pods=pods)
+        if pods == 0:
+            reading.unscraped = True
         bad = self._bad_samples
         while bad and bad[0].at + max(self._range, self._period) <= second:
             bad.popleft()
