@@ -44,7 +44,19 @@ spec:
   capacity: 30
   members: [{policy: web, guaranteed: 0.1}, {policy: reports, guaranteed: 0.2, costPerReplica: 2.5}]
 """)
-PLURALS = {"ScalingPolicy": "scalingpolicies", "Bulkhead": "bulkheads"}
+CLUSTER_BULKHEAD = yaml.safe_load("""
+apiVersion: seawall.dev/v1alpha1
+kind: ClusterBulkhead
+metadata: {name: db}
+spec:
+  capacity: 30
+  members: [{namespace: shop, policy: web, guaranteed: 20}, {namespace: billing, policy: web}]
+""")
+PATHS = {
+    "ScalingPolicy": path("scalingpolicies", "default"),
+    "Bulkhead": path("bulkheads", "default"),
+    "ClusterBulkhead": path("clusterbulkheads"),
+}
 FLAG = "breakers.0.whenOpen.flags.enabled"
 
 # Each is a resource and changes to its spec. None takes a field away.
@@ -57,6 +69,7 @@ ACCEPTED = [
     *[(POLICY, {"breakers.0.whenOpen.trialAfter": text}) for text in ("60s", "0.5m30s", "1d", "0.01d")],
     (POLICY, {"breakers.0.resilience4j.podLabel": "k8s.pod.name"}),
     (BULKHEAD, {}),
+    (CLUSTER_BULKHEAD, {}),
     (BULKHEAD, {"capacity": 0.3}),
     (BULKHEAD, {"capacity": 2**40, "members.0.costPerReplica": 2**30, "members.1.weight": 0.001}),
     (POLICY, {"scaleIn": {"sustainedFor": "99999d", "stepEvery": "999999h"}}),
@@ -115,7 +128,12 @@ REFUSED = [
         *[{"members.0.costPerReplica": value} for value in (0, 1e-308, 1e308)],
         {"capacity": 1e308},
         {"members.0.weight": 1e308},
+        {"members.0.namespace": "shop"},
     ]
+]
+REFUSED += [
+    (CLUSTER_BULKHEAD, changes)
+    for changes in [*[{"members.1.namespace": value} for value in (None, "shop", "Shop")], {"capacity": 19}]
 ]
 
 
@@ -148,7 +166,7 @@ def validate(tmp_path):
 
 @pytest.fixture
 def admit(cluster):
-    return lambda resource: cluster.api.create(path(PLURALS[resource["kind"]], "default"), resource, dryRun="All")
+    return lambda resource: cluster.api.create(PATHS[resource["kind"]], resource, dryRun="All")
 
 
 @pytest.mark.parametrize(("base", "changes"), ACCEPTED, ids=label)

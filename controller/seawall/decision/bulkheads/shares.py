@@ -11,6 +11,8 @@ from seawall.api.bulkhead import ROUNDING, Member
 
 _ENDLESS = 1e12
 """More replicas than any workload has. It keeps a quotient finite."""
+_NOISE_PERCENT = 34
+"""A dip of load up to this is noise. To lend those replicas at once would stop and start pods at every reading."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +74,7 @@ def _fit(room: float, cost: float) -> int:
 def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
     """Floors and guarantees, then load by weight, then replicas that are only held, and last those wanted ahead.
 
-    A guarantee lets a member keep idle replicas, but not where a neighbour would lose one that is serving.
+    Some held replicas come before a neighbour's growth, though never before its serving replicas: see `_keeps`.
     """
     wanted = [max(claim.floor, min(claim.want, claim.ceiling)) for claim in claims]
     if sum(claim.cost * count for claim, count in zip(claims, wanted, strict=True)) <= capacity:
@@ -83,7 +85,7 @@ def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
         for claim, count in zip(claims, for_load, strict=True)
     ]
     tiers = (
-        [min(claim.granted, claim.guaranteed, claim.calm_want) for claim in claims],
+        [_keeps(claim, count) for claim, count in zip(claims, for_load, strict=True)],
         for_load,
         [claim.load for claim in claims],
         [min(claim.granted, claim.before_incident or 0) for claim in claims],
@@ -94,6 +96,13 @@ def entitlements(capacity: float, claims: Sequence[Claim]) -> list[int]:
     for limits in tiers:
         _fill(capacity, claims, counts, limits)
     return counts
+
+
+def _keeps(claim: Claim, for_load: int) -> int:
+    """The replicas that it has within its guarantee. Or all, if its load fits in its share and has only dipped."""
+    idle = claim.granted - claim.load
+    noise = for_load >= claim.load and idle <= max(1, claim.granted * _NOISE_PERCENT // 100)
+    return min(claim.calm_want, claim.granted if noise else min(claim.granted, claim.guaranteed))
 
 
 def _for_load(capacity: float, claims: Sequence[Claim]) -> list[int]:

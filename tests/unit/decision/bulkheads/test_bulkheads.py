@@ -161,12 +161,13 @@ def test_a_neighbour_s_hold_or_forecast_never_costs_a_serving_replica(pool):
 
 
 @given(pools())
-def test_while_load_waits_nobody_gets_an_idle_replica_beyond_its_floor_and_its_guarantee(pool):
+def test_while_load_waits_nobody_gets_an_idle_replica_beyond_its_floor_its_guarantee_and_noise(pool):
     capacity, claims = pool
     counts = dict(zip(claims, entitlements(capacity, claims), strict=True))
     idle = sum(
         claim.cost * max(0, count - max(claim.floor, claim.load, min(claim.count, claim.guaranteed)))
         for claim, count in counts.items()
+        if claim.count - claim.load > max(1, claim.count * 34 // 100)
     )
     assert all(idle < claim.cost for claim, count in counts.items() if count < claim.load)
 

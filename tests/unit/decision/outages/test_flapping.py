@@ -12,6 +12,14 @@ def pod_starts(t, first):
     return sum(max(0, after - before) for before, after in pairwise([first, *t.app.counts]))
 
 
+def test_a_blip_every_five_minutes_does_not_hold_idle_replicas():
+    t = guarded(RATE, replicas=40)
+    for _ in range(6):
+        t.run(15, db="open", http=20)
+        t.run(285, db="closed")
+    assert t.app.replicas == 2
+
+
 def test_a_second_outage_soon_after_the_first_still_keeps_the_count_for_the_rebound():
     t = guarded(RATE, replicas=20)
     for _ in range(2):
