@@ -2,7 +2,6 @@
 
 import csv
 import json
-import struct
 import time
 
 import pytest
@@ -14,8 +13,7 @@ from seawall.errors import InputError
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.servers import Server, Servers
 from seawall.simulation.replay import replay
-from tests.rig.process import LOOPBACK, Process, free_port, local_session
-from tests.rig.programs import program
+from tests.integration.archive import Archive
 
 HOUR = 3600
 NOW = int(time.time()) // 15 * 15
@@ -49,46 +47,11 @@ HISTORY = [
 ]
 
 
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def field(number, content):
-    return varint(number << 3 | 2) + varint(len(content)) + content
-
-
-def write_request():
-    """HISTORY as protobuf, in a Snappy block of one literal."""
-    message = b""
-    for labels, value_at in HISTORY:
-        parts = [field(1, field(1, name.encode()) + field(2, value.encode())) for name, value in labels.items()]
-        # It runs into the future, since the tests may start long after this file is read.
-        for second in range(START, NOW + HOUR, 15):
-            if (value := value_at(second)) is not None:
-                parts.append(field(2, b"\x09" + struct.pack("<d", value) + b"\x10" + varint(second * 1000)))
-        message += field(1, b"".join(parts))
-    return varint(len(message)) + b"\xfc" + struct.pack("<I", len(message) - 1) + message
-
-
-class Archive(Process):
-    """A Prometheus that scrapes nothing, since it takes no sample much older than its newest."""
-
-    def __init__(self, folder):
-        address = f"{LOOPBACK}:{free_port()}"
-        self.url = f"http://{address}"
-        (folder / "empty.yaml").touch()
-        flags = [f"--config.file={folder}/empty.yaml", f"--storage.tsdb.path={folder}/data"]
-        flags += [f"--web.listen-address={address}", "--web.enable-remote-write-receiver"]
-        super().__init__([program("prometheus"), *flags], folder / "prometheus.log")
-
-    def ready(self):
-        return local_session().get(f"{self.url}/-/ready", timeout=5).ok
-
-
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     with Archive(tmp_path_factory.mktemp("archive")) as archive:
-        local_session().post(f"{archive.url}/api/v1/write", data=write_request(), timeout=60).raise_for_status()
+        # It runs into the future, since the tests may start long after this file is read.
+        archive.write(HISTORY, range(START, NOW + HOUR, 15))
         yield archive.url
 
 
