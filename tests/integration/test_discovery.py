@@ -18,7 +18,7 @@ NGINX = "nginx_ingress_controller_requests"
 
 
 def pods(name, count=2):
-    return [{"namespace": "shop", "pod": f"{name}-7d9f8b6c5d-x2k4{letter}"} for letter in "bcdf"[:count]]
+    return [{"namespace": "market", "pod": f"{name}-7d9f8b6c5d-x2k4{letter}"} for letter in "bcdf"[:count]]
 
 
 def cpu(exporter, name, cores):
@@ -39,17 +39,17 @@ def open_the_shop(exporter):
         exporter.gauge("resilience4j_circuitbreaker_state", 1, name="payments", state="closed", **pod)
     exporter.counter(SPRING, 5000, uri="/admin", **pods("cart-admin")[0])
     exporter.counter(SPRING, 5000, uri="/cart", **pods("cart")[0] | {"namespace": "other"})
-    exporter.counter(NGINX, 30, exported_namespace="shop", exported_service="cart")  # Most calls come from inside.
+    exporter.counter(NGINX, 30, exported_namespace="market", exported_service="cart")  # Most calls come from inside.
     for pod in pods("web"):
         exporter.counter("shop_http_requests_total", 100, **pod)
     for service, rate in (("web", 200), ("web-admin", 900)):
-        exporter.counter(NGINX, rate, exported_namespace="shop", exported_service=service)
+        exporter.counter(NGINX, rate, exported_namespace="market", exported_service=service)
     for pod in pods("mailer"):
         exporter.counter(SPRING, 1, uri="/actuator/health", **pod)
         exporter.counter("http_requests_total", 0.2, **pod)
     noise = random.Random(1)
     for pod in pods("chat"):
-        old = {"kubernetes_namespace": "shop", "kubernetes_pod_name": pod["pod"]}
+        old = {"kubernetes_namespace": "market", "kubernetes_pod_name": pod["pod"]}
         exporter.gauge("signalr_server_active_connections", 400, **old)
         exporter.gauge("sessions_total", lambda: noise.randint(1, 1000), **old)
         exporter.counter("messages_count", 9, **old)
@@ -85,7 +85,7 @@ def seawall(*arguments, url, stdin=None):
 
 
 def imported(shop, name, metric=None):
-    return seawall("import", "-", "-n", "shop", url=shop.url, stdin=yaml.dump(hpa(name, metric or on_cpu())))
+    return seawall("import", "-", "-n", "market", url=shop.url, stdin=yaml.dump(hpa(name, metric or on_cpu())))
 
 
 def source(result):
@@ -148,13 +148,13 @@ def test_a_prometheus_that_is_down_ends_the_command(prometheus_proxy):
 
 def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
     kubeconfig = cluster.write_kubeconfig(
-        tmp_path / "config", {"token": cluster.api_server.admin_token}, namespace="shop"
+        tmp_path / "config", {"token": cluster.api_server.admin_token}, namespace="market"
     )
 
     def init(target):
         return seawall("init", target, f"--kubeconfig={kubeconfig}", url=shop.url)
 
-    with Namespace(cluster, "shop") as namespace:
+    with Namespace(cluster, "market") as namespace:
         cart = namespace.deployment("cart", replicas=5, wait=False)
         probe = {"httpGet": {"path": "/status", "port": 80}}
         cart.edit(template={"spec": {"containers": [{"name": "app", "image": "app:1", "readinessProbe": probe}]}})
@@ -172,12 +172,12 @@ def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
         rate = source(init("Deployment.apps/cart"))
         assert (now(shop, rate["query"]), rate["maxUtilization"]) == (900, "55%")
 
-        with pytest.raises(InputError, match="no Deployment carts in the namespace shop; did you mean cart"):
+        with pytest.raises(InputError, match="no Deployment carts in the namespace market; did you mean cart"):
             init("deployment/carts")
 
 
 def test_init_needs_no_cluster(shop, monkeypatch, tmp_path):
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
-    result = seawall("init", "deployment/web", "-n", "shop", url=shop.url)
+    result = seawall("init", "deployment/web", "-n", "market", url=shop.url)
     assert now(shop, source(result)["utilizationQuery"]) == 0.3
     assert "Services, probes and HPA are not known" in result.stderr

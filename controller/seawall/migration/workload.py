@@ -21,6 +21,8 @@ _SUFFIXES = {
     "StatefulSet": "[0-9]+",
     "DeploymentConfig": f"[0-9]+-{_RANDOM}",
 }
+# Another kind makes its pods itself, or through a Deployment or a StatefulSet of the same name.
+_ANY_SUFFIX = f"([0-9]+|({_TEMPLATE_HASH}-)?{_RANDOM})"
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Workload:
         return [*equals(**{labels.namespace: self.namespace}), f"{labels.pod}=~{quote(self._pod_pattern())}"]
 
     def _pod_pattern(self) -> str:
-        prefix, suffix = f"{self.name}-", _SUFFIXES.get(self.kind, _RANDOM)
+        prefix, suffix = f"{self.name}-", _SUFFIXES.get(self.kind, _ANY_SUFFIX)
         if suffix.startswith(_TEMPLATE_HASH) and len(prefix) + _LONGEST_HASH >= _LONGEST_PREFIX:
             prefix, suffix = prefix[:_LONGEST_PREFIX], f"([4-9bcdf][0-9a-f]*-?)?{_RANDOM}"
         return prefix.replace(".", "[.]") + suffix

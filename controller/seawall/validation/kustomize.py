@@ -68,7 +68,7 @@ class Kustomizations:
         else:
             return
         advice = "check its output: kustomize build FOLDER | seawall validate -"
-        raise InputError(f"{cause}; {advice}", source=os.path.relpath(includers[0]) if includers else "")
+        raise InputError(f"{cause}; {advice}", source=str(includers[0]) if includers else "")
 
     def _resource_paths(self, folder: Path) -> Iterator[Path]:
         return self._paths(folder, "resources", "bases", "components")

@@ -177,6 +177,7 @@ def test_a_gateways_rate_says_so(hpa, name, at):
             ["cart-7d9f8b6c5d-x2k4p", "cart-58fb6c4d-qq9zl"],
             ["cart-admin-7d9f8b6c5d-x2k4p", "cart-worker-x2k4p", "cart-db-x2k4p", "cart-29474856-x2k4p", "cart-db-0"],
         ),
+        ("Widget", "cart", ["cart-0", "cart-x2k4p", "cart-7d9f8b6c5d-x2k4p"], ["cart-admin-0", "cart-admin-x2k4p"]),
         ("StatefulSet", "cart", ["cart-0", "cart-12"], ["cart-db-0", "cart-7d9f8b6c5d-x2k4p"]),
         ("Deployment", "a" * 50, ["a" * 50 + "-7d9f8b6x2k4p"], ["a" * 50 + "-admin-7x2k4p"]),
         ("Deployment", "a" * 60, ["a" * 58 + "x2k4p"], []),

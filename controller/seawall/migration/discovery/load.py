@@ -133,4 +133,4 @@ def _rate(survey: Survey, series: str, what: str) -> Load:
     query = f"sum({survey.rate(series)})"
     value = survey.value(query) or 0
     now = f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-    return Load("requestRate", query, value, f"{what}: {now} a second now. The range holds 4 scrapes or more.")
+    return Load("requestRate", query, value, f"{what}: {now} a second now. The range holds 4 scrapes.")
