@@ -33,15 +33,20 @@ class InferredArrivals:
         self._patience = 0.0
         """Scale-in windows to wait before lowering the estimate."""
 
+    def estimate(self, least_headroom: float) -> float:
+        return max(0.0, (self.measured or 0.0) - self._lowered_by) * (_HEADROOM if self._varies else least_headroom)
+
     @property
-    def estimate(self) -> float:
-        return max(0.0, (self.measured or 0.0) - self._lowered_by) * (_HEADROOM if self._varies else 1.0)
+    def highest(self) -> float:
+        """What the last backlog showed, even if that has not been believed in full."""
+        return max(self.measured or 0.0, self._last_sample)
 
     @property
     def basis(self) -> str:
+        """Words to follow the estimate in a reason."""
         if self._lowered_by:
-            return "a guess, lowered step by step while the queue stays empty"
-        return "estimated from the depth, plus 10% because they vary" if self._varies else "estimated from the depth"
+            return " (a guess, lowered step by step while the queue stays empty)"
+        return " (estimated from the depth, plus 10% as they vary)" if self._varies else " (estimated from the depth)"
 
     def see_backlog(self, *, busy: float, growth: float) -> None:
         sample = max(0.0, busy + growth)
