@@ -7,7 +7,7 @@ import typer
 from seawall.cli import simulation_options as options
 from seawall.cli.prometheus_options import with_prometheus
 from seawall.errors import InputError
-from seawall.prometheus.connection import Connection
+from seawall.prometheus.servers import Servers
 
 
 @with_prometheus
@@ -17,10 +17,20 @@ def tune(
     since: options.Since = None,
     max_unserved: Annotated[
         str | None,
-        typer.Option(metavar="PERCENT", help="The goal: the most load that may be unserved.  [default: 0.1%]"),
+        typer.Option(
+            metavar="PERCENT",
+            help="The goal: the most load that may be unserved.  [default: the policy's maxUnserved, or 0.1%]",
+        ),
     ] = None,
     max_wait: Annotated[
         str | None, typer.Option(metavar="DURATION", help="The goal for a queue: the longest mean wait.  [default: 5s]")
+    ] = None,
+    max_utilization: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PERCENT",
+            help="The highest target, as a share of the capacity.  [default: the policy's maxUtilization, or 90%]",
+        ),
     ] = None,
     policy: Annotated[
         str | None, typer.Option(metavar="NAME", help="The policy to tune, if several are found.")
@@ -34,12 +44,13 @@ def tune(
     date_order: options.DateOrder = None,
     decimal_mark: options.DecimalMark = None,
     time_zone: options.TimeZone = None,
-    prometheus: Connection | None = None,
+    total_per: options.TotalPer = None,
+    servers: Servers | None = None,
 ) -> None:
-    """Find the cheapest target and scale-in window that meet a goal, and print the change.
+    """Find a target and scale-in window that meet a goal at a low cost, and print the change.
 
     They are fitted on the first 70% of the history and checked on the rest. No file is changed. Exits with 1 if
-    nothing meets the goal, or if what was fitted misses it on the later part.
+    nothing meets the goal, if what was fitted misses it on the later part, or if the record contradicts the model.
 
     \b
     Examples:
@@ -50,11 +61,22 @@ def tune(
     from seawall.simulation.output.progress import progress_bar
     from seawall.simulation.policies import read_policies
     from seawall.simulation.sources import Source
-    from seawall.simulation.tuning import Goal, search
+    from seawall.simulation.tuning.goal import Goal
+    from seawall.simulation.tuning.knobs import knob_for
+    from seawall.simulation.tuning.search import search
     from seawall.simulation.wording import listed
 
     layout = {"column": column, "date_order": date_order, "decimal_mark": decimal_mark, "time_zone": time_zone}
-    source = Source(trace, layout, signal, None, prometheus, since, capacity, startup, scrape_interval)
+    source = Source(
+        trace=trace,
+        trace_options=layout | {"total_per": total_per},
+        signal=signal,
+        prometheus=servers,
+        since=since,
+        capacity=capacity,
+        startup=startup,
+        scrape_interval=scrape_interval,
+    )
     if trace is since is None:
         raise InputError("give the history: --trace FILE, or --prometheus-url URL --since 7d")
     policies = read_policies(paths, [policy] if policy else ())
@@ -63,9 +85,10 @@ def tune(
         raise InputError(f"one policy is tuned at a time; choose with --policy from {names}")
     with progress_bar("Reading") as progress:
         world = source.stage(policies, progress).world
-    goal = Goal.from_options(world, max_unserved=max_unserved, max_wait=max_wait)
+    goal = Goal.from_options(world.services[0], max_unserved=max_unserved, max_wait=max_wait)
+    knob = knob_for(world.services[0], goal, max_utilization)
     with progress_bar("Searching") as progress:
-        advice = search(world, goal, progress)
+        advice = search(world, goal, knob, progress)
     show_advice(advice, source.name, policies.documents[world.services[0].key], output)
     if not advice.holds:
         raise typer.Exit(1)

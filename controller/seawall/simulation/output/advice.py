@@ -9,12 +9,14 @@ from seawall.files.documents import Document, FieldPath, field_name
 from seawall.simulation.assumptions import assumptions, cautions
 from seawall.simulation.output import markdown
 from seawall.simulation.output.data import figures_json
-from seawall.simulation.output.digest import Table, against
+from seawall.simulation.output.digest import against
+from seawall.simulation.output.summary import Table
 from seawall.simulation.output.terminal import Page, echo
 from seawall.simulation.results import Figures
-from seawall.simulation.tuning import Advice, Trial
+from seawall.simulation.tuning.search import LEAST_SAVING, Advice, Trial
 from seawall.simulation.wording import amount
 
+_CONTRADICTED = "The record contradicts the model"
 _DIFF_STYLES = {"-": "red", "+": "green", "#": "dim"}
 
 
@@ -37,6 +39,7 @@ def show_advice(advice: Advice, source: str, document: Document, output: str) ->
 def _print(advice: Advice, title: str, document: Document) -> None:
     page = Page()
     page.paragraph(title, "bold")
+    page.bullets(_CONTRADICTED, advice.contradictions, "bold red")
     page.paragraph(_parts(advice))
     page.line()
     page.table(_table(advice))
@@ -54,6 +57,7 @@ def _as_markdown(advice: Advice, title: str, document: Document) -> str:
     diff = list(_diff(advice, document))
     blocks = [
         f"### Seawall: {markdown.text(title)}",
+        markdown.bullets(advice.contradictions),
         f"**{markdown.text(_verdict(advice))}**",
         markdown.fenced(diff, "diff") if diff else "",
         _parts(advice),
@@ -70,11 +74,13 @@ def _parts(advice: Advice) -> str:
 
 
 def _notes(advice: Advice) -> list[str]:
-    return [*advice.as_it_is.world.notes, *cautions(advice.as_it_is)]
+    return [*advice.as_it_is.world.notes, *cautions(advice.as_it_is), *filter(None, [advice.knob.note])]
 
 
 def _verdict(advice: Advice) -> str:
     goal, best, current = advice.goal, advice.best, advice.current
+    if advice.contradictions:
+        return f"{_CONTRADICTED}, so nothing is advised. Tune again with the capacity that fits the record."
     if not advice.reachable:
         return (
             f"No setting meets the goal: the safest gives {goal.shown(best.fitted)}. Load rises faster than pods "
@@ -86,8 +92,13 @@ def _verdict(advice: Advice) -> str:
             return f"{missed} Nothing safer with its window meets it there. Tune on a longer history."
         return f"{missed} This safer change meets it on both parts, but no history is left to check it on:"
     if best.setting == current.setting:
-        return "Keep the policy as it is: it meets the goal on both parts, and nothing that does is much cheaper."
+        return (
+            f"Keep the policy as it is: it meets the goal on both parts, and no change found saves {LEAST_SAVING:.0%}."
+        )
     cost = against(best.later.replica_hours, current.later.replica_hours, "replica-hours", "fewer", amount)
+    if current.setting.value > advice.knob.ceiling:
+        most = amount(advice.knob.ceiling)
+        return f"A target above {most} leaves too little headroom (--max-utilization). This change has {cost}:"
     return f"This change meets the goal on the later part too, with {cost} there:"
 
 
@@ -100,16 +111,15 @@ def _trials(advice: Advice) -> dict[str, Trial]:
 
 def _table(advice: Advice) -> Table:
     def cells(figures: Figures) -> list[str]:
-        met = "met" if advice.goal.met_by(figures) else "missed"
+        met = "unsure" if advice.contradictions else "met" if advice.goal.met_by(figures) else "missed"
         return [advice.goal.shown(figures), met, amount(figures.replica_hours), f"{figures.pod_starts:,}"]
 
     rows = []
     for name, trial in _trials(advice).items():
         setting = f"{advice.knob.written(trial.setting.value)}, {format_duration(trial.setting.window)}"
         rows += [[name, setting, "fitted", *cells(trial.fitted)], ["", "", "later", *cells(trial.later)]]
-    knob = "Drain" if advice.knob.path[-1] == "drainWithin" else "Target"
     figure = "Mean wait" if advice.goal.on_wait else "Unserved"
-    return Table(["", f"{knob}, window", "Part", figure, "Goal", "Replica-hours", "Pod starts"], rows, 3)
+    return Table(["", f"{advice.knob.title}, window", "Part", figure, "Goal", "Replica-hours", "Pod starts"], rows, 3)
 
 
 def _edits(advice: Advice) -> list[_Edit]:
@@ -153,6 +163,7 @@ def _as_json(advice: Advice, document: Document) -> dict[str, Any]:
         "current": trial_json(advice.current),
         "best": trial_json(advice.best),
         "safer": advice.safer and trial_json(advice.safer),
+        "contradictions": advice.contradictions,
         "notes": _notes(advice),
         "assumptions": assumptions([advice.as_it_is]),
     }
