@@ -11,10 +11,23 @@ from seawall.errors import InputError
 from tests.rig.exporter import Exporter
 from tests.rig.namespace import Namespace
 from tests.rig.prometheus import Prometheus
+from tests.rig.proxy import FaultProxy
 from tests.rig.waiting import wait_for
 
 SPRING = "http_server_requests_seconds_count"
 NGINX = "nginx_ingress_controller_requests"
+
+# The labels that each gateway gives the requests for the Service {} in the namespace market.
+GATEWAYS = {
+    "istio_requests_total": {"reporter": "source", "destination_service": "{}.market.svc.cluster.local"},
+    "traefik_service_requests_total": {"service": "market-{}-8080@kubernetes"},
+    "haproxy_backend_http_requests_total": {"proxy": "market_{}_http"},
+    "envoy_cluster_upstream_rq_total": {"envoy_cluster_name": "market_{}_80"},
+}
+
+
+def behind(gateway):
+    return gateway.partition("_")[0]
 
 
 def pods(name, count=2):
@@ -47,6 +60,22 @@ def open_the_shop(exporter):
     for pod in pods("mailer"):
         exporter.counter(SPRING, 1, uri="/actuator/health", **pod)
         exporter.counter("http_requests_total", 0.2, **pod)
+    for metric, labels in GATEWAYS.items():
+        cpu(exporter, behind(metric), 0.5)
+        for service, rate in ((behind(metric), 40), (f"{behind(metric)}-admin", 900)):
+            exporter.counter(metric, rate, **{label: value.format(service) for label, value in labels.items()})
+    for name, busy in (("legacy", 50), ("virtual", -1)):
+        for pod in pods(name):
+            exporter.counter(SPRING, 30, uri="/", **pod)
+            exporter.gauge("tomcat_threads_busy_threads", busy, **pod)
+            exporter.gauge("tomcat_threads_config_max_threads", 200, **pod)
+    for pod in pods("legacy"):
+        for check in ("self", "bank-circuit"):
+            exporter.gauge("aspnetcore_healthcheck_status", 1, name=check, **pod)
+        for service, calls in (("stock", 5), ("unused", 0)):
+            cluster = {"cluster_name": f"outbound|80||{service}.market.svc.cluster.local"}
+            exporter.gauge("envoy_cluster_outlier_detection_ejections_active", 0, **cluster, **pod)
+            exporter.counter("envoy_cluster_upstream_rq_total", calls, **cluster, **pod)
     noise = random.Random(1)
     for pod in pods("chat"):
         old = {"kubernetes_namespace": "market", "kubernetes_pod_name": pod["pod"]}
@@ -118,6 +147,31 @@ def test_a_target_above_the_request_or_in_cores_stands_for_80_percent(shop, targ
 def test_a_gateway_is_chosen_if_it_sees_all_the_requests(shop):
     rate = source(imported(shop, "web"))
     assert (now(shop, rate["query"]), rate["countedAt"]) == (200, "Gateway")
+
+
+@pytest.mark.parametrize("gateway", GATEWAYS)
+def test_each_gateway_gives_the_rate_of_the_workloads_own_service(shop, gateway):
+    rate = source(imported(shop, behind(gateway)))
+    assert (now(shop, rate["query"]), rate["countedAt"]) == (40, "Gateway")
+
+
+def test_without_cpu_busy_threads_are_the_utilization_unless_they_are_virtual(shop):
+    rate = source(imported(shop, "legacy"))
+    assert (shop.value(rate["utilizationQuery"]), rate.get("maxUtilization")) == (0.25, None)
+    assert source(imported(shop, "virtual")).keys() == {"query", "targetPerReplica"}
+
+
+def test_only_real_breakers_and_the_dependencies_that_are_called_are_added(shop):
+    breakers = yaml.safe_load(imported(shop, "legacy").stdout)["spec"]["breakers"]
+    assert [breaker["name"] for breaker in breakers] == ["bank-circuit", "stock"]
+
+
+def test_a_server_that_refuses_a_selector_with_no_name_gives_the_same_policy(shop):
+    with FaultProxy(shop.url) as proxy:
+        proxy.refuse(400, only="__name__")
+        result = seawall("import", "-", "-n", "market", url=proxy.url, stdin=yaml.dump(hpa("cart", on_cpu())))
+        assert proxy.count("__name__") > 0
+    assert yaml.safe_load(result.stdout) == yaml.safe_load(imported(shop, "cart").stdout)
 
 
 def test_with_only_connections_the_target_is_what_a_pod_has_carried(shop):
