@@ -11,7 +11,7 @@ from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
 from tests.rig.certificate import self_signed
 from tests.rig.process import LOOPBACK, Process, free_port
-from tests.rig.programs import program
+from tests.rig.prometheus import IS_VICTORIA_METRICS, prometheus_program
 from tests.rig.web import LoopbackServer
 
 ONE = [Series({}, 1)]
@@ -181,7 +181,7 @@ class GuardedPrometheus(Process):
             f"--web.config.file={folder}/web.yaml",
             "--web.route-prefix=/prefix",
         ]
-        super().__init__([program("prometheus"), *flags], folder / "prometheus.log")
+        super().__init__([prometheus_program(), *flags], folder / "prometheus.log")
 
     def ready(self):
         return "Server is ready" in self.logs()
@@ -194,6 +194,8 @@ class GuardedPrometheus(Process):
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
+    if IS_VICTORIA_METRICS:
+        pytest.skip("only Prometheus has this web configuration")
     with GuardedPrometheus(tmp_path_factory.mktemp("guarded")) as server:
         yield server
 

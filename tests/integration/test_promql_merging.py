@@ -22,7 +22,7 @@ APPS = [
 ]
 TEAMS = ["shop", "s.op"]
 MEMBERS = [*itertools.product(APPS, TEAMS), ("nobody", "shop")]
-PREFIXES = ["web", "web-", "web-admin-", "we", "w", "WEB", "w\\.b", "a", "a-b/c:", "nobody"]
+PREFIXES = ["web", "web-", "web-admin-", "we", "w", "WEB", "w\\.b", "w[.]", "a", "a-b/c:", "nobody"]
 TAILS = [".*", ".+", "", "[a-z0-9]+", "(-admin)?-\\d{1,3}", "?.*", "(?:b|2)*$"]
 LABELS = ["app", "team", "pod", "code"]
 
@@ -46,7 +46,7 @@ def ask(shared_prometheus, shared_exporter):
 
     def ask(query):
         url = f"{shared_prometheus.url}/api/v1/query"
-        answer = session.post(url, data={"query": query, "time": moment}, timeout=30).json()
+        answer = session.post(url, data={"query": query, "time": moment, "latency_offset": "1ms"}, timeout=30).json()
         assert answer.get("errorType") != "bad_data", f"{query}: {answer['error']}"
         if answer["status"] == "success":
             return [Series(item["metric"], float(item["value"][1])) for item in answer["data"]["result"]]

@@ -1,11 +1,23 @@
-"""A real Prometheus that scrapes one exporter, and whatever else it is given."""
+"""A real Prometheus that scrapes one exporter, and whatever else it is given.
 
+RIG_PROMETHEUS may hold the path of another version's binary, or of a single-node `victoria-metrics`.
+"""
+
+import os
 import shutil
+from pathlib import Path
 
 import yaml
 
 from tests.rig.process import LOOPBACK, Process, free_port, local_session
 from tests.rig.programs import program
+
+_OTHER_BINARY = os.environ.get("RIG_PROMETHEUS", "")
+IS_VICTORIA_METRICS = Path(_OTHER_BINARY).name.startswith("victoria-metrics")
+
+
+def prometheus_program():
+    return _OTHER_BINARY or program("prometheus")
 
 
 class Prometheus(Process):
@@ -26,7 +38,10 @@ class Prometheus(Process):
         }
         config.write_text(yaml.safe_dump(settings))
         flags = [f"--config.file={config}", f"--storage.tsdb.path={self.data}", f"--web.listen-address={address}"]
-        super().__init__([program("prometheus"), *flags, *arguments], folder / "prometheus.log")
+        if IS_VICTORIA_METRICS:
+            flags = [f"-promscrape.config={config}", f"-storageDataPath={self.data}", f"-httpListenAddr={address}"]
+            flags.append("-promscrape.config.strictParse=false")
+        super().__init__([prometheus_program(), *flags, *arguments], folder / "prometheus.log")
 
     def ready(self):
         targets = self.ask("targets")["activeTargets"]
@@ -42,7 +57,8 @@ class Prometheus(Process):
 
     def query(self, query):
         """The `result` of an instant query."""
-        answer = self._session.post(f"{self.url}/api/v1/query", data={"query": query}, timeout=30).json()
+        form = {"query": query, "latency_offset": "1ms"}  # VictoriaMetrics would hide the last 30 s.
+        answer = self._session.post(f"{self.url}/api/v1/query", data=form, timeout=30).json()
         assert answer["status"] == "success", f"{query}: {answer['error']}"
         return answer["data"]["result"]
 

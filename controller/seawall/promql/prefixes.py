@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 
 # The last character is not part of the prefix if it is repeated or optional.
-_PREFIX = re.compile(r"(?:(?:[\w:/@-]|\\[.-])(?![*+?{]))+", re.ASCII)
+_PREFIX = re.compile(r"(?:(?:[\w:/@-]|\\[.-]|\[\.\])(?![*+?{]))+", re.ASCII)
 _ATOM = r"(?:[\w:/@.-]|\\[.dw-]|\[\^?[\w.-]+\])"
 _REPEAT = r"(?:[*+?]|\{\d+(?:,\d*)?\})?"
 # A tail with a bare | or with flags would change the meaning of what stands before it.
@@ -19,7 +19,7 @@ def split_pattern(pattern: str) -> tuple[str, str] | None:
     """The text that every match begins with, and the rest of the pattern. None if it is not plainly of that form."""
     prefix = _PREFIX.match(pattern)
     if prefix and _TAIL.fullmatch(tail := pattern[prefix.end() :]):
-        return prefix[0].replace("\\", ""), tail
+        return re.sub(r"[\\\[\]]", "", prefix[0]), tail
     return None
 
 

@@ -1,1 +1,1 @@
-"""How fast Seawall and the real HPA react over a large fleet, and what they cost while nothing happens."""
+"""How fast Seawall reacts over a large fleet, and what it costs itself and Prometheus."""

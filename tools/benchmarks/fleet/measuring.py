@@ -1,12 +1,9 @@
-"""One contender's figures."""
+"""What a controller and its servers use while nothing happens."""
 
 import time
 from dataclasses import dataclass
 
 from prometheus_client.parser import text_string_to_metric_families
-
-ROUNDS = 3
-LONGEST_QUICK_ROUND_SECONDS = 6
 
 
 @dataclass
@@ -15,6 +12,7 @@ class Rest:
 
     controller_cores: float
     all_cores: float
+    server_cores: list[float]
     api_requests_per_second: float
 
 
@@ -35,16 +33,4 @@ def at_rest(api, controller, servers, seconds, meanwhile=None):
     elapsed = time.monotonic() - start
     cores = [(process.cpu_seconds() - before) / elapsed for process, before in zip(processes, used, strict=True)]
     counted_for = time.monotonic() - counting_since
-    return Rest(cores[0], sum(cores), (api_requests(api) - requests) / counted_for)
-
-
-def reactions(workloads, patience):
-    """Seconds from change to write. Quick rounds are repeated, a third of a scrape later each time."""
-    seconds = []
-    for round_ in range(ROUNDS):
-        time.sleep((round_ / ROUNDS - time.monotonic()) % 1)
-        seconds += workloads.raise_tenth(patience)
-        if max(seconds) > LONGEST_QUICK_ROUND_SECONDS:
-            break
-        time.sleep(2)
-    return seconds
+    return Rest(cores[0], sum(cores), cores[1:], (api_requests(api) - requests) / counted_for)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tests.rig import hpa
 from tests.rig.process import Process
 from tests.rig.waiting import wait_for
-from tools.benchmarks.fleet.workloads import TARGET_PER_REPLICA
+from tools.benchmarks.fleet.gauges.workloads import TARGET_PER_REPLICA
 from tools.benchmarks.reporting import progress
 
 # In the order in which they run: Seawall would stand down once the HPAs exist, and the tuned HPA writes their first
