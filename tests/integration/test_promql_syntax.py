@@ -22,7 +22,7 @@ VALID = [
     "sum + count{a='b'} / offset - by * and",
     ":a:b: > bool 1 unless on () y",
     '{__name__=~"a.*"} or {job="a"}',
-    "holt_winters(x[5m], 0.5, 0.5) atan2 -+-y ^ 2",
+    "clamp(x, 0.5, 0.5) atan2 -+-y ^ 2",
     'label_replace(topk(3, x), "a", "$1", "b", "(.*)")',
     'label_join(x, "a", ",", "b", "c") * on (sum, bool) group_right y',
     'count_values("v", round(x, 5)) and hour() < day_of_week(vector(time()))',
@@ -52,6 +52,7 @@ def accepts(prometheus):
 def test_the_check_and_prometheus_agree_on_known_queries(accepts):
     assert [(query, check(query)) for query in VALID if check(query) or not accepts(query)] == []
     assert [query for query in INVALID if not check(query) or accepts(query)] == []
+    assert check("holt_winters(x[5m], 0.5, 0.5)") is None  # Only version 2 has it.
 
 
 def mutations(seed, count):

@@ -14,13 +14,13 @@ def when_explained(
     client: Client, timeout: float, results: dict[Feed, list[Series]], evaluated: float
 ) -> Iterator[list[Feed]]:
     """The feeds in batches, each as soon as it can be passed on. Those that have not changed much come first."""
-    send, read = partial(client.query, timeout=timeout), partial(client.samples, timeout=timeout)
+    send = partial(client.query, timeout=timeout)
     fallen = [feed for feed, series in results.items() if feed.may_have_lost_pods(series)]
     jumped = [feed for feed, series in results.items() if feed.may_be_inflated(series)]
     yield list(results.keys() - {*fallen, *jumped})
     if jumped:
         try:
-            inflated = find_inflated(send, read, jumped, evaluated)
+            inflated = find_inflated(send, partial(client.samples, timeout=timeout), jumped, evaluated)
         except PrometheusError:
             # A server that is struggling under a real crowd must not hold the scale-out back.
             inflated = {feed for feed in jumped if feed.inflated}

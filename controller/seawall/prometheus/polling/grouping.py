@@ -1,6 +1,6 @@
 """Which feeds are asked for together.
 
-New feeds start in a group of their own, so that a bad one cannot spoil a group that works. Groups that prove quick
+New feeds start in a group of their own, so that a bad one cannot spoil a group that works. Groups that work
 are joined, and a group that one member spoils is cut up until that member is alone.
 """
 
@@ -9,17 +9,16 @@ from collections.abc import Callable, Iterator
 from math import ceil, inf
 
 from seawall.prometheus.polling.feeds import Feed
-from seawall.prometheus.polling.groups import TIMES_THE_DELAY, Group, Lane
+from seawall.prometheus.polling.groups import Group, Lane
+from seawall.prometheus.polling.slowness import FAR_SLOWER, SLOW, TOO_SLOW
 from seawall.promql.merging import Template
 
 MAX_MEMBERS = 1000
-_MAX_SECONDS = 0.5
+_MAX_HEAVY_SECONDS = TOO_SLOW / 3
 _MAX_SERIES = 10_000
 _PIECES = 8
 # A group may also fail as a whole, as by being too long for the server. It must not be put together again at once.
 _SECONDS_APART = 60.0
-# Its members may each be heavy, which looks like a slow server. So that excuse counts only much later.
-_SECONDS_APART_IF_SLOW = 600.0
 # Long enough for policies that arrive together to be asked for together.
 _GATHER_SECONDS = 0.05
 
@@ -62,42 +61,36 @@ class Grouping:
         feeds = self._dissolve(group)
         size = max(1, ceil(len(feeds) / _PIECES))
         for first in range(0, len(feeds), size):
-            self._form(feeds[first : first + size], Lane.UNTRIED, now).cut_at = now
+            piece = self._form(feeds[first : first + size], Lane.UNTRIED, now)
+            piece.cut_at, piece.heavy = now, group.heavy
 
     def tidy(self, now: float, busy: set[Group]) -> None:
         """Join the groups that work, and part feeds that are scraped often from those that are not."""
         alike: defaultdict[tuple[Template, int | None], list[Group]] = defaultdict(list)
-        costs = self._costs(now)
-        for group in costs.keys() - busy:
-            if costs[group] > _MAX_SECONDS:
-                continue
+        for group in self._joinable() - busy:
             by_pace: defaultdict[int | None, list[Feed]] = defaultdict(list)
             for feed in group.feeds:
                 by_pace[feed.pace].append(feed)
             if len(by_pace) > 1:
                 self._dissolve(group)
                 for feeds in by_pace.values():
-                    self._form(feeds, Lane.QUICK, group.due)
+                    self._form(feeds, Lane.QUICK, group.due).heavy = group.heavy
             elif now >= group.cut_at + _SECONDS_APART:
                 alike[group.template, next(iter(by_pace))].append(group)
         for groups in alike.values():
-            for batch in _batches(groups, costs):
+            for batch in _batches(groups):
                 if len(batch) > 1:
                     feeds = [feed for group in batch for feed in self._dissolve(group)]
-                    self._form(feeds, Lane.QUICK, min(group.due for group in batch))
+                    joined = self._form(feeds, Lane.QUICK, min(group.due for group in batch))
+                    joined.heavy = any(group.heavy for group in batch)
 
-    def _costs(self, now: float) -> dict[Group, float]:
-        """The seconds that each group would add to a larger one. A delay that they all share is paid only once."""
+    def _joinable(self) -> set[Group]:
+        """Those that work, and are not far slower than their like. A delay that all share is paid only once."""
         groups = [group for group in self.groups if group.template.keys and group.took < inf]
-        delays: dict[Template, float] = {}
+        quickest: dict[Template, float] = {}
         for group in groups:
-            delays[group.template] = min(group.delay, delays.get(group.template, inf))
-        return {
-            group: group.took
-            if now < group.cut_at + _SECONDS_APART_IF_SLOW
-            else max(0.0, group.took - TIMES_THE_DELAY * delays[group.template])
-            for group in groups
-        }
+            quickest[group.template] = min(group.took, quickest.get(group.template, inf))
+        return {group for group in groups if group.took <= max(SLOW, FAR_SLOWER * quickest[group.template])}
 
     def _form(self, feeds: list[Feed], lane: Lane, due: float) -> Group:
         group = Group(feeds, lane, due)
@@ -113,13 +106,14 @@ class Grouping:
         return feeds
 
 
-def _batches(groups: list[Group], costs: dict[Group, float]) -> Iterator[list[Group]]:
+def _batches(groups: list[Group]) -> Iterator[list[Group]]:
     batch: list[Group] = []
     members, seconds, series = 0, 0.0, 0
     for group in sorted(groups, key=lambda group: len(group.feeds)):
-        members, seconds, series = members + len(group.feeds), seconds + costs[group], series + group.series
-        if members > MAX_MEMBERS or seconds > _MAX_SECONDS or series > _MAX_SERIES:
+        cost = group.took if group.heavy else 0.0
+        members, seconds, series = members + len(group.feeds), seconds + cost, series + group.series
+        if members > MAX_MEMBERS or seconds > _MAX_HEAVY_SECONDS or series > _MAX_SERIES:
             yield batch
-            batch, members, seconds, series = [], len(group.feeds), costs[group], group.series
+            batch, members, seconds, series = [], len(group.feeds), cost, group.series
         batch.append(group)
     yield batch

@@ -1,6 +1,5 @@
 """Feeds that are read with one query, and how a reading of them goes."""
 
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,19 +13,17 @@ from seawall.prometheus.freshness.prober import Prober
 from seawall.prometheus.freshness.probes import merge_of
 from seawall.prometheus.polling.feeds import Feed
 from seawall.prometheus.polling.followups import when_explained
+from seawall.prometheus.polling.slowness import SLOW, TOO_SLOW, is_lopsided, is_too_heavy
 from seawall.prometheus.polling.splitting import split_answer
 from seawall.prometheus.session import MAX_ANSWER_BYTES
 from seawall.promql.merging import Merge
 from seawall.resilience.backoff import backoff
 
-TIMES_THE_DELAY = 4
-"""A group is slow by its own fault only if it takes this many times as long as one of its members alone."""
 _FIRST_TIMEOUT = 2.0
 # A busy Thanos or Mimir adds up to 3 s to every query.
 _QUICK_TIMEOUT = 4.0
-_SLOW = 1.0
-_NOTICEABLE = 0.25
-_DELAY_KNOWN_FOR = 300.0
+# Finding out why a query is slow costs as much as a poll, so the verdict stands for a while.
+_VERDICT_SECONDS = 120.0
 _MANY_SERIES = 100
 # A server that is down is asked again soon, so that its return is seen. A query that is at fault is asked seldom.
 _LONGEST_WAIT_FOR_SERVER = 2.0
@@ -64,12 +61,12 @@ class Group:
         """When it was made by cutting up a larger group."""
         self.took = inf
         """Seconds that the last answer for all feeds took, or infinity if it was not a good one."""
-        self.delay = 0.0
-        """Seconds that the server takes for even one member, where that is noticeable."""
+        self.heavy = False
+        """Whether its feeds come from a group that was too slow for its size alone."""
         self.series = 0
         self.troubled = False
         """Whether one of several feeds is spoiling the query, so that they must be parted."""
-        self._all_due = self._delay_known_until = 0.0
+        self._all_due = self._verdict_until = 0.0
         self._failures = 0
         self._timeout = _FIRST_TIMEOUT if lane is Lane.UNTRIED else _QUICK_TIMEOUT
         self._prober = Prober()
@@ -84,7 +81,7 @@ class Group:
             self._poll_all(turn, feeds, started)
         elif moving := _moving(feeds, started):
             try:
-                self._pass_on(turn, *self._read(turn.client, moving))
+                self._pass_on(turn, *self._read(turn.client, moving, self._timeout))
             except PrometheusError:
                 self._all_due = time.monotonic()  # That poll will find out whose fault it is.
         self.due = self._all_due
@@ -98,22 +95,22 @@ class Group:
         ask, earliest = partial(client.query, timeout=self._timeout), started + client.connection.min_interval
         try:
             self._prober.before_query(ask, feeds)
-            answer, results = self._read(client, feeds)
+            answer, results = self._read(client, feeds, self._timeout)
             self.took, self.series, self._failures = answer.took, max(len(answer.series), self._prober.series), 0
             self._all_due = max(earliest, self._prober.next_poll(started, turn.feeds_on_server))
             self._inspect(answer, results)
             # If the warning is about some member's series, the smaller groups will tell whose.
             if not (self.troubled and answer.warnings):
                 self._pass_on(turn, answer, results)
-                self._prober.after_query(ask, feeds)
                 self._weigh(client, feeds, answer, took_before)
+                self._prober.after_query(partial(client.query, timeout=TIMEOUT), feeds)
         except PrometheusError as error:
             if self._judge(error, client, feeds):
                 turn.tell([feed for feed in feeds if feed.fail(str(error), turn.clock())])
             self._all_due = max(earliest, self._all_due)
 
-    def _read(self, client: Client, feeds: list[Feed]) -> tuple[Answer, dict[Feed, list[Series]]]:
-        ask = partial(client.query, timeout=self._timeout, max_bytes=_room_for(feeds))
+    def _read(self, client: Client, feeds: list[Feed], timeout: float) -> tuple[Answer, dict[Feed, list[Series]]]:
+        ask = partial(client.query, timeout=timeout, max_bytes=_room_for(feeds))
         if len(feeds) == 1:
             answer = ask(feeds[0].query)
             return answer, {feeds[0]: answer.series}
@@ -145,23 +142,26 @@ class Group:
             turn.tell(batch)
 
     def _weigh(self, client: Client, feeds: list[Feed], answer: Answer, took_before: float) -> None:
-        """Tell a query that is heavy from a server that is slow for every query. Only the first gains by a cut."""
+        """Choose the lane and the timeout, and see whether a slow query should be cut up."""
         # The lesser of two, so that one hiccup does not make a query count as slow.
         cost = min(answer.took, took_before)
-        self._timeout = TIMEOUT if answer.took > _SLOW else _QUICK_TIMEOUT
-        if answer.took <= _NOTICEABLE:
-            self.delay = 0.0
-        elif len(feeds) == 1:
-            self.delay = answer.took
-        elif answer.sent >= self._delay_known_until or cost > max(_SLOW, TIMES_THE_DELAY * self.delay):
-            self.delay = min(answer.took, _time_alone(client, feeds, answer.took))
-            self._delay_known_until = answer.sent + _DELAY_KNOWN_FOR
-        heavy = cost > _SLOW and (len(feeds) == 1 or cost > TIMES_THE_DELAY * self.delay)
-        self.lane = Lane.SLOW if heavy else Lane.QUICK
-        if heavy:
+        self._timeout = TIMEOUT if answer.took > SLOW else _QUICK_TIMEOUT
+        self.lane = Lane.SLOW if cost > (SLOW if len(feeds) == 1 else TOO_SLOW) else Lane.QUICK
+        if self.lane is Lane.SLOW:
             # It keeps Prometheus busy for half of the time at most.
             self._all_due = max(self._all_due, answer.sent + 2 * cost)
-            self.troubled |= len(feeds) > 1 and took_before < inf
+        if len(feeds) > 1 and cost > SLOW and took_before < inf and answer.sent >= self._verdict_until:
+            self._verdict_until = answer.sent + _VERDICT_SECONDS
+            self.troubled |= self._gains_by_a_cut(client, feeds, cost, _QUICK_TIMEOUT)
+
+    def _gains_by_a_cut(self, client: Client, feeds: list[Feed], took: float, timeout: float) -> bool:
+        def ask(some: list[Feed]) -> Answer:
+            return self._read(client, some, timeout)[0]
+
+        if is_too_heavy(ask, feeds, took):
+            self.heavy = True
+            return True
+        return is_lopsided(ask, feeds, timeout)
 
     def _judge(self, error: PrometheusError, client: Client, feeds: list[Feed]) -> bool:
         """Plan what follows a failure, and return whether it leaves the feeds with no data."""
@@ -172,7 +172,7 @@ class Group:
             waited, self._timeout = self._timeout, TIMEOUT
             if _is_up(client):
                 self.lane = Lane.SLOW
-                own_fault = len(feeds) == 1 or TIMES_THE_DELAY * _time_alone(client, feeds, waited) < waited
+                own_fault = len(feeds) == 1 or self._gains_by_a_cut(client, feeds, waited, _FIRST_TIMEOUT)
                 if waited < TIMEOUT and not (own_fault and len(feeds) > 1):
                     self._all_due = time.monotonic()
                     return False
@@ -194,19 +194,6 @@ def _room_for(feeds: list[Feed]) -> int:
     if any(feed.per_pod for feed in feeds):
         return MAX_ANSWER_BYTES
     return min(MAX_ANSWER_BYTES, (252 + 4 * len(feeds)) << 10)
-
-
-def _time_alone(client: Client, feeds: list[Feed], together: float) -> float:
-    """Seconds that one member's own query takes. If that is long, it may be the slow one, so a second is tried."""
-    least = inf
-    for feed in random.sample(feeds, 2):
-        try:
-            least = min(least, client.query(feed.query, timeout=_QUICK_TIMEOUT, max_bytes=_room_for([feed])).took)
-        except PrometheusError:
-            continue
-        if TIMES_THE_DELAY * least < together:
-            break
-    return least
 
 
 def _is_up(client: Client) -> bool:

@@ -54,10 +54,9 @@ class Poller:
     Each server has its own scheduler and workers, so one that hangs delays only its own feeds.
     """
 
-    def __init__(self, servers: Servers | Client, clock: Callable[[], float], wake: Callable[[], object]) -> None:
-        self._servers = Servers(servers.connection) if isinstance(servers, Client) else servers
-        self._wake = wake
-        self._schedulers = {client: Scheduler(client, clock, self._note) for client in self._servers.clients()}
+    def __init__(self, servers: Servers, clock: Callable[[], float], wake: Callable[[], object]) -> None:
+        self._servers, self._wake = servers, wake
+        self._schedulers = {client: Scheduler(client, clock, self._note) for client in servers.clients()}
         self._feeds: dict[tuple[Client, str, bool], Feed] = {}
         self._client_of: dict[Feed, Client] = {}
         self._policies: dict[Key, _Followed] = {}
