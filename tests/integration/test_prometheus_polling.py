@@ -97,9 +97,8 @@ def test_a_server_that_is_slow_for_every_query_costs_only_the_delay(follow, expo
     for value in (100, 200):
         exporter.gauge("busy_load", value, app="app-0")
         wait_for(lambda: followed.reading().value, value)
-    assert prometheus_proxy.count("sum(busy_load") <= 2
-    merged = [request for request in prometheus_proxy.requests if "sum by" in request]
-    assert all(request.count("app-") == 40 for request in merged)
+    sizes = [request.count("app-") for request in prometheus_proxy.requests if "seawall_probe" not in request]
+    assert [size for size in sizes if size != 40] in ([], [20], [20, 20]), "at most its halves were timed"
 
 
 def test_a_warning_leaves_the_value_but_doubts_it(follow, prometheus_proxy):

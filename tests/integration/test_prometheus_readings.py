@@ -45,7 +45,7 @@ def test_a_counter_that_steps_back_is_told_from_a_restart_in_a_crowd(exporter, p
     with Followed(prometheus.url, queries) as followed:
         wait_for(lambda: all((value or 0) > 18 for value in followed.values()))
         seen = record(followed)
-        exporter.counter_from(9e5, "jumps_total", 10, app="stepped", pod="a")
+        exporter.counter_from(5e5, "jumps_total", 10, app="stepped", pod="a")
         exporter.counter_from(0, "jumps_total", 200, app="restarted", pod="a")
         exporter.counter("jumps_total", 200, app="restarted", pod="b")
         wait_for(lambda: followed.reading(stepped).counter_reset)

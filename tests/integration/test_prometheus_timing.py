@@ -23,7 +23,7 @@ def test_slow_scrapes_are_asked_less_often_and_lingering_samples_are_no_data(exp
         slow.gauge("slow_load", 1)
         jobs = [
             {"job_name": "slow", "scrape_interval": "5s", "static_configs": [{"targets": [slow.address]}]},
-            {"job_name": "stamped", "static_configs": [{"targets": [stamping.address]}]},
+            {"job_name": "stamped", "honor_timestamps": True, "static_configs": [{"targets": [stamping.address]}]},
         ]
         with (
             Prometheus(tmp_path, exporter, jobs=jobs) as server,

@@ -74,7 +74,8 @@ class Merge:
         for key, (label, tail), prefixes in zip(template.prefix_keys, template.patterns, columns, strict=True):
             if key not in self._common:
                 value = "$1" if len(prefixes) > 1 else min(prefixes)
-                arguments = map(quote, (key, value, label, join_pattern(prefixes, tail)))
+                # Servers differ in whether a dot matches a newline. Whatever the selector let in must get its label.
+                arguments = map(quote, (key, value, label, f"(?s){join_pattern(prefixes, tail)}"))
                 vector = f"label_replace({vector}, {', '.join(arguments)})"
         return vector
 

@@ -10,6 +10,8 @@ from seawall.api.durations import format_duration
 _OLD = 90.0
 # A pod whose last sample is this far behind the others' has missed a scrape, even if that sample lingers.
 _PERIODS_BEHIND, _SECONDS_BEHIND = 1.5, 2.0
+# Measuring a period costs as much as four polls. It is settled once two measurements agree.
+_MEASURE_AGAIN_AFTER, _MEASURE_SETTLED_EVERY = 10.0, 600.0
 
 
 def stale_after(period: float | None) -> float:
@@ -27,6 +29,8 @@ class Cadence:
     stale: bool = False
     pods: int | None = None
     """How many pods or other targets had current series at the last look. None if the series do not say."""
+    fell_at: float = -inf
+    """When the value of its query last fell, which lost pods may have caused."""
     scrapes: tuple[float, ...] = ()
     """Moments at which its series were last scraped. They recur each period."""
     greatest_age: float = 0.0
@@ -38,13 +42,12 @@ class Cadence:
     _advanced_at: float = -inf
     _measured: float | None = None
     _measure_at: float = 0.0
-    _measure_every: float = 10.0
+    _measure_every: float = _MEASURE_AGAIN_AFTER
 
     def see(self, now: float, server_now: float, stamps: Mapping[str, float]) -> None:
         """Take the last timestamp of each target, by the server's clock. A target with no name is no pod."""
         newest, oldest = max(stamps.values()), min(stamps.values())
-        behind = _PERIODS_BEHIND * self.period + _SECONDS_BEHIND if self.period else _OLD
-        self.pods = None if "" in stamps else sum(newest - stamp <= behind for stamp in stamps.values())
+        self.pods = None if "" in stamps else sum(newest - stamp <= self._behind for stamp in stamps.values())
         self.age = server_now - newest
         self.greatest_age = max(self.greatest_age, self.age)
         if self._newest is not None and newest != self._newest:
@@ -54,6 +57,14 @@ class Cadence:
         self._newest, self._unseen_since = newest, inf
         self.stale = min(self.age, now - self._advanced_at) > stale_after(self.period)
         self.scrapes = tuple(now - (server_now - stamp) for stamp in {newest, oldest})
+
+    def may_count_lost_pods(self, now: float) -> bool:
+        """Whether pods may have gone so lately that their timestamps alone do not show it."""
+        return now < self.fell_at + self._behind
+
+    @property
+    def _behind(self) -> float:
+        return _PERIODS_BEHIND * self.period + _SECONDS_BEHIND if self.period else _OLD
 
     def see_nothing(self, now: float) -> None:
         self._unseen_since = min(self._unseen_since, now)
@@ -72,7 +83,7 @@ class Cadence:
             return
         # Scrapes jitter, and a period that is slightly off would soon predict them wrongly.
         seconds = round(seconds) if abs(seconds - round(seconds)) < 0.1 * seconds else seconds
-        self._measure_every = min(600.0, 4 * self._measure_every) if seconds == self.period else 10.0
+        self._measure_every = _MEASURE_SETTLED_EVERY if seconds == self.period else _MEASURE_AGAIN_AFTER
         self._measure_at = now + self._measure_every
         # One long interval is more likely an outage than a new setting.
         if self.period is None or seconds < self.period or seconds == self._measured:

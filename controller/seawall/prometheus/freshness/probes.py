@@ -4,6 +4,7 @@ An answer bears the time of its evaluation, whatever the age of its samples. Onl
 """
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -21,8 +22,11 @@ def probe_ages(send: SendQuery, feeds: Sequence[Feed]) -> int:
 
     Returns how many series that took.
     """
-    merge = merge_of(feeds)
-    terms = [merge.aggregated("max", "timestamp({it})", item, TARGET_LABELS) for item in merge.template.selectors]
+    merge, now = merge_of(feeds), time.monotonic()
+    # VictoriaMetrics still gives the timestamp of a series that has gone. Ruling that out doubles the cost.
+    exact = all(cadence.may_count_lost_pods(now) for feed in feeds for cadence in feed.cadences)
+    form = "timestamp({it}) and {it}" if exact else "timestamp({it})"
+    terms = [merge.aggregated("max", form, item, TARGET_LABELS) for item in merge.template.selectors]
     answer, found = probe(send, merge, terms)
     for feed in feeds:
         for index, cadence in enumerate(feed.cadences):
@@ -31,6 +35,8 @@ def probe_ages(send: SendQuery, feeds: Sequence[Feed]) -> int:
                 # A pod that is scraped on two ports is still one pod.
                 target = labels.get("pod") or labels.get("instance", "")
                 stamps[target] = max(stamp, stamps.get(target, 0.0))
+            if not exact and cadence.may_count_lost_pods(now):
+                continue
             if stamps:
                 cadence.see(answer.sent, answer.time, stamps)
             else:

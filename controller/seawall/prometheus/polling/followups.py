@@ -1,5 +1,6 @@
 """What must be found out about a value that has jumped or fallen, before the core may act on it."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -28,6 +29,8 @@ def when_explained(
             feed.inflated = feed in inflated
         yield list({*jumped} - {*fallen})
     if fallen:
+        for cadence in (cadence for feed in fallen for cadence in feed.cadences):
+            cadence.fell_at = time.monotonic()
         try:
             probe_ages(send, fallen)
         except PrometheusError:

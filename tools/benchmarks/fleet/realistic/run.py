@@ -99,8 +99,8 @@ class Run:
         started = time.monotonic()
         with self.stage.controller(prometheus_url=self.proxy.url) as controller, contextlib.ExitStack() as stack:
             self._await_forecasts(controller, started)
-            # Each group of queries measures the scrape interval a few times at first.
-            _sleep_until(started + 4 * SCRAPE_SECONDS)
+            # Each group of queries measures the scrape interval twice at first.
+            _sleep_until(started + 6 * SCRAPE_SECONDS)
             if baseline:
                 self._cost(controller, *baseline)
             long_steps = self._start_long_ranges(stack) if "ranges" in parts else {}
