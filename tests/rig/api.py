@@ -4,8 +4,6 @@ import contextlib
 import json
 import threading
 
-import requests
-
 from tests.rig.process import local_session
 
 GROUPS = {
@@ -104,7 +102,7 @@ class Watch:
 
     def _follow(self):
         while not self._closed.is_set():
-            with contextlib.suppress(requests.RequestException, Refused):
+            with contextlib.suppress(OSError, Refused):  # Also once the certificate has been removed.
                 self._version = self._version or self._list()
                 self._stream()
             self._closed.wait(0.1)

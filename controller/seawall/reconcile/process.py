@@ -1,6 +1,5 @@
 """The controller's process: it keeps the caches, stands for election, and runs passes while it leads."""
 
-import gc
 import signal
 import threading
 import time
@@ -17,7 +16,7 @@ from seawall.kube.cache import Watching
 from seawall.kube.client import ApiError, Client
 from seawall.kube.peers import Peers
 from seawall.prometheus.servers import Servers
-from seawall.reconcile import server
+from seawall.reconcile import memory_use, server
 from seawall.reconcile.clock import Clock
 from seawall.reconcile.faults import contained
 from seawall.reconcile.instruments import PASS_DURATION
@@ -65,9 +64,7 @@ class Controller:
         collector = StateCollector(self._client, lease.lease_name(options.namespaces), self._snapshot)
         REGISTRY.register(collector)
         server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=collector.exposition)
-        # A large fleet is many long-lived objects and next to no cycles, so frequent collections only cost time.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        memory_use.look_after(self._stop)
         try:
             if home := options.lease_namespace or self._find_home():
                 self._start(home)

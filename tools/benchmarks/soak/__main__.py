@@ -11,7 +11,7 @@ from tests.rig.namespace import Namespace
 from tests.rig.stage import staged
 from tools.benchmarks import soak
 from tools.benchmarks.reporting import print_table, progress
-from tools.benchmarks.soak.faults import Faults, schedule
+from tools.benchmarks.soak.faults import FLOOD, Faults, schedule
 from tools.benchmarks.soak.fleet import Fleet
 
 MEMORY_ROWS = 10
@@ -22,17 +22,19 @@ class Episode(NamedTuple):
     start: float
     recovery: float
     crashes: int
+    memory_before_mib: list[float]
     memory_mib: list[float]
+    """Of each replica, at the end of the calm after the fault."""
 
 
 def parse_options():
     parser = argparse.ArgumentParser(prog="make bench-soak", description=soak.__doc__)
-    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--minutes", type=float, default=20, help="how long to go on starting faults")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--workloads", type=int, default=20)
     parser.add_argument("--lasting", type=float, nargs=2, default=[5, 30], help="least and most seconds of a fault")
     parser.add_argument("--calm", type=float, default=8, help="seconds between a recovery and the next fault")
-    parser.add_argument("--only", default="", help="only the faults whose name contains this")
+    parser.add_argument("--only", nargs="+", default=[""], help="only the faults whose name contains one of these")
     parser.add_argument("--logs", type=argparse.FileType("w"), help="a file for the controllers' logs")
     return parser.parse_args()
 
@@ -40,10 +42,11 @@ def parse_options():
 def run_episodes(faults, fleet, options):
     chance, deadline = random.Random(options.seed), time.monotonic() + options.minutes * 60
     by_name = faults.by_name()
-    for name in schedule([name for name in by_name if options.only in name], chance):
+    for name in schedule([name for name in by_name if any(word in name for word in options.only)], chance):
         start, lasting = time.monotonic(), chance.uniform(*options.lasting)
         if start > deadline:
             return
+        before = memory_of(faults)
         with by_name[name]():
             time.sleep(lasting)
         # As the kubelet would, but it counts against the run.
@@ -52,9 +55,19 @@ def run_episodes(faults, fleet, options):
             controller.start()
         recovery = fleet.recovery()
         progress(f"{name} for {lasting:.0f} s: recovery {spell(recovery)}; {len(fleet.losses())} losses so far")
-        memory = [controller.memory_mib() if controller.running() else math.nan for controller in faults.controllers]
-        yield Episode(name, start, recovery, len(crashed), memory)
         time.sleep(options.calm)
+        yield Episode(
+            fault=name,
+            start=start,
+            recovery=recovery,
+            crashes=len(crashed),
+            memory_before_mib=before,
+            memory_mib=memory_of(faults),
+        )
+
+
+def memory_of(faults: Faults) -> list[float]:
+    return [controller.memory_mib() if controller.running() else math.nan for controller in faults.controllers]
 
 
 def spell(seconds):
@@ -82,6 +95,19 @@ def report(episodes, fleet):
     ]
     print_table("Memory", ["Minute", "Replica 1", "Replica 2"], rows)
 
+    floods = [episode for episode in episodes if episode.fault == FLOOD]
+    rows = [
+        [
+            number,
+            *(
+                f"{before:.0f} to {after:.0f} MiB"
+                for before, after in zip(flood.memory_before_mib, flood.memory_mib, strict=True)
+            ),
+        ]
+        for number, flood in enumerate(floods, 1)
+    ]
+    print_table("Memory before and after a flood", ["Flood", "Replica 1", "Replica 2"], rows)
+
     changes = [after > before for _, _, before, after in fleet.changes()]
     totals = {
         "Faults": len(episodes),
@@ -89,6 +115,7 @@ def report(episodes, fleet):
         "Scale-ins": changes.count(False),
         "Writes that lost capacity": len(fleet.losses()),
         "Flag flips under an open breaker": fleet.flag_flips(),
+        "Highest count where a counter stepped back": f"{fleet.most_after_step_back():.1f} x its need",
         "Crashes": sum(episode.crashes for episode in episodes),
     }
     print_table("In all", list(totals), [totals.values()])

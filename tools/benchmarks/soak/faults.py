@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import signal
+from collections.abc import Iterator
 
 import requests
 
@@ -11,6 +12,7 @@ from tests.rig.cluster import SYSTEM_NAMESPACE
 from tests.rig.proxy import FaultProxy
 from tests.rig.waiting import wait_for
 
+FLOOD = "Prometheus floods"
 REPLACING = ("leader killed", "leader terminated")
 
 
@@ -47,12 +49,16 @@ class Faults(contextlib.ExitStack):
             "rights removed": self._remove_rights,
             "policy recreated": lambda: self._recreate("scalingpolicies"),
             "target recreated": lambda: self._recreate("deployments"),
+            "invalid edit": self._edit_badly,
+            "bad Bulkhead": self._add_bad_bulkhead,
+            "scrapes lost": self._lose_scrapes,
+            "counter steps back": lambda: contextlib.nullcontext(self._fleet.step_counter_back()),
             "Prometheus killed": lambda: self._stop(self._stage.prometheus, signal.SIGKILL),
             "Prometheus hung": lambda: _misbehave(prometheus, prometheus.hang),
             "Prometheus slow": lambda: _misbehave(prometheus, prometheus.slow, 3),
             "Prometheus answers HTML": lambda: _misbehave(prometheus, prometheus.html),
             "Prometheus warns": lambda: _misbehave(prometheus, prometheus.warn),
-            "Prometheus floods": lambda: _misbehave(prometheus, prometheus.flood),
+            FLOOD: lambda: _misbehave(prometheus, prometheus.flood),
         }
 
     def _leader(self):
@@ -105,6 +111,35 @@ class Faults(contextlib.ExitStack):
         resource.delete()
         yield
         resource.namespace.create(plural, resource.name, **{key: old[key] for key in ("apiVersion", "kind", "spec")})
+
+    @contextlib.contextmanager
+    def _edit_badly(self) -> Iterator[None]:
+        """The policy is in an incident, so its flag must not move."""
+        policy = self._fleet.namespace.resource("scalingpolicies", "guarded")
+        signals = policy.get()["spec"]["signals"]
+        policy.edit(signals=[{"name": "http", "requestRate": {"query": "sum(rate(", "targetPerReplica": 1}}])
+        yield
+        policy.edit(signals=signals)
+
+    @contextlib.contextmanager
+    def _add_bad_bulkhead(self) -> Iterator[None]:
+        """The most extreme numbers that the CRD accepts, on a workload of its own."""
+        namespace = self._fleet.namespace
+        members = [{"policy": "extreme", "costPerReplica": 1e15, "weight": 2e-6}, {"policy": "none", "weight": 1e15}]
+        made = [
+            namespace.deployment("extreme"),
+            namespace.load_policy("extreme", 2e-6),
+            namespace.bulkhead("extreme", capacity=2e-6, members=members),
+        ]
+        yield
+        for resource in made:
+            resource.delete()
+
+    @contextlib.contextmanager
+    def _lose_scrapes(self) -> Iterator[None]:
+        self._fleet.scrape_pods(0.5)
+        yield
+        self._fleet.scrape_pods(1)
 
 
 def schedule(names, chance):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 
 import yaml
 
@@ -13,6 +14,8 @@ WINDOW_SECONDS = 20
 WAVE_SECONDS = 60
 # A rise this recent may not have been scraped and read yet, so a scale-in that crosses it is no fault.
 UNSEEN_SECONDS = 4
+SCRAPED_PODS = 6
+UPTIME_SECONDS = 3600  # Prometheus takes any fall of a counter for a reset, and adds its whole value to the rate.
 SCALE_IN = {"sustainedFor": f"{WINDOW_SECONDS}s", "stepPercent": 50, "stepEvery": "5s"}
 RECOVERY_PATIENCE_SECONDS = 120
 GUARDED = """
@@ -29,7 +32,8 @@ breakers:
 class Fleet:
     """Half the workloads have steady load, read as a `rate()` that dips when Prometheus returns; half rise and fall.
 
-    One more has a breaker that stays open, and the probe's load is raised after each fault to time the recovery.
+    One more has a series for each pod, and one has a breaker that stays open.
+    The probe's load is raised after each fault to time the recovery.
     """
 
     def __init__(self, stage, namespace, size):
@@ -45,6 +49,7 @@ class Fleet:
         self._gauge("probe", lambda: self._probe_need)
         namespace.load_policy("probe", TARGET, maxReplicas=1000, forecast=False)
         self._add_guarded()
+        self._add_scraped()
 
     def _add(self, name, need):
         self.needs[name] = need
@@ -77,6 +82,35 @@ class Fleet:
         self._flag_values = []
         watch = Watch(self.namespace.api, path("configmaps", self.namespace.name), self._note_flag)
         self.namespace.callback(watch.close)
+
+    def _add_scraped(self) -> None:
+        self._pods = self._add("scraped", lambda _: SCRAPED_PODS).pod_names()
+        self._lost_requests = dict.fromkeys(self._pods, 0)
+        self.scrape_pods(1)
+        query = f'sum(rate(served_total{{namespace="{self.namespace.name}",app="scraped"}}[30s]))'
+        signal = {"name": "http", "requestRate": {"query": query, "targetPerReplica": TARGET}}
+        self.namespace.policy("scraped", signals=[signal], scaleIn=SCALE_IN)
+
+    def scrape_pods(self, share: float) -> None:
+        """Only this share of the pods can be scraped from now on. The others go on serving."""
+        scraped = self._pods[: round(share * len(self._pods))]
+        for pod in self._pods:
+            labels = {"namespace": self.namespace.name, "app": "scraped", "pod": pod}
+            if pod in scraped:
+                self._exporter.gauge("served_total", partial(self._served_by, pod), **labels)
+            else:
+                self._exporter.remove("served_total", **labels)
+
+    def step_counter_back(self) -> None:
+        self._lost_requests[self._pods[0]] += 5 * TARGET
+
+    def _served_by(self, pod: str) -> float:
+        per_second = (SCRAPED_PODS - 0.5) * TARGET / SCRAPED_PODS
+        return per_second * (time.monotonic() - self._start + UPTIME_SECONDS) - self._lost_requests[pod]
+
+    def most_after_step_back(self) -> float:
+        """The highest count of the workload whose counter steps back, as a multiple of its need."""
+        return max(self.workloads["scraped"].history) / SCRAPED_PODS
 
     def _note_flag(self, _change, config_map):
         if (value := config_map["data"].get("enabled")) and self._flag_values[-1:] != [value]:
