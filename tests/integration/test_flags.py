@@ -83,9 +83,13 @@ def test_an_unrelated_edit_does_not_end_a_degradation(namespace, exporter):
 
 
 @side_by_side
-def test_an_edit_that_makes_the_policy_invalid_leaves_no_flag_stuck(namespace, exporter):
+def test_after_an_invalid_edit_the_flags_still_follow_the_breaker(namespace, exporter):
     app = degraded(namespace, exporter)
     app.policy.edit(signals=[{"name": "http", "requestRate": {"query": "sum(", "targetPerReplica": 1}}])
+    wait_for(lambda: "breakers" in app.policy.status()["lastValidSpec"])
+    assert app.policy.condition("Ready")["reason"] == "InvalidSpec"
+    stays(app.flag, "false", seconds=2)
+    app.breaker("closed")
     wait_for(app.flag, "true")
 
 

@@ -79,8 +79,8 @@ def test_a_killed_controller_scales_in_no_sooner_than_an_unbroken_one(namespace,
 def test_a_disruption_budget_and_a_rollout_hold_a_scale_in(namespace, exporter, start_controller):
     load = Load(exporter, namespace, "low", 1)
     budgeted, rolling = namespace.deployment("budgeted", 5), namespace.deployment("rolling", 5, startup_seconds=600)
-    budget = {"minAvailable": 4, "selector": {"matchLabels": {"app": "budgeted"}}}
-    namespace.create("poddisruptionbudgets", "keep-four", spec=budget)
+    budget = {"minAvailable": 3, "selector": {"matchLabels": {"app": "budgeted"}}}
+    namespace.create("poddisruptionbudgets", "keep-three", spec=budget)
     rolling.roll_out()
     wait_for(lambda: rolling.status()["updatedReplicas"] < rolling.status()["replicas"])
     policies = [namespace.policy(name, signals=[load.signal], scaleIn=quick("1s")) for name in ("budgeted", "rolling")]
@@ -88,7 +88,7 @@ def test_a_disruption_budget_and_a_rollout_hold_a_scale_in(namespace, exporter, 
 
     wait_for(lambda: [policy.status()["limit"] for policy in policies], ["PodDisruptionBudget", "Rollout"])
     wait_for(budgeted.replicas, 4)
-    assert "keep-four" in policies[0].status()["reason"]
+    assert "keep-three" in policies[0].status()["reason"]
     stays(rolling.replicas, 5, seconds=2)
 
     rolling.behaviour.startup_seconds = 0

@@ -94,3 +94,22 @@ def test_shards_lead_side_by_side_and_keep_to_their_namespaces(cluster, namespac
         second = start_controller(namespaces=[other.name])
         wait_for(workloads[1].replicas, 4)
         assert (first.metric("seawall_leader"), second.metric("seawall_leader")) == (1, 1)
+
+
+def test_of_two_controllers_for_one_namespace_the_wider_stands_down_there(namespace, exporter, start_controller):
+    web, load = namespace.deployment("web"), Load(exporter, namespace, "web", 2)
+    policy = namespace.policy("web", signals=[load.signal])
+    wide = start_controller(namespaces=[])
+    wait_for(lambda: policy.status()["controller"], f"{SYSTEM_NAMESPACE}/seawall")
+    narrow = start_controller()
+
+    wait_for(lambda: wide.metric("seawall_overlap", namespace=namespace.name), 1)
+    load.set(4)
+    wait_for(lambda: narrow.records(event="scaled", to=4))
+    assert wide.records(event="standing down", namespace=namespace.name)
+    assert not wide.records(event="scaled")
+
+    assert narrow.terminate() == 0
+    load.set(5)
+    wait_for(lambda: wide.records(event="scaled", to=5))
+    wait_for(lambda: web.history, [2, 4, 5])

@@ -74,8 +74,9 @@ def test_a_workload_put_at_zero_wakes_after_a_restart_and_a_parked_one_does_not(
     sleeper, parked = namespace.deployment("sleeper"), namespace.deployment("parked")
     namespace.policy("sleeper", signals=[signal], minReplicas=0, scaleIn=quick("2s"))
     parked_policy = namespace.policy("parked", signals=[signal], minReplicas=0)
-    parked.scale(0)
     controller = start_controller()
+    wait_for(lambda: parked_policy.status()["state"])
+    parked.scale(0)
     wait_for(sleeper.replicas, 0)
 
     controller.kill()
@@ -84,7 +85,7 @@ def test_a_workload_put_at_zero_wakes_after_a_restart_and_a_parked_one_does_not(
 
     wait_for(sleeper.replicas, 3)
     wait_for(lambda: parked_policy.status()["signals"][0]["value"], 3)
-    assert parked_policy.status()["limit"] == "Parked"
+    assert parked_policy.status()["limit"] == parked_policy.condition("Limited")["reason"] == "Parked"
     assert parked.history == [2, 0]
 
 

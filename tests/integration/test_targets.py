@@ -142,3 +142,21 @@ def test_a_rival_is_named_and_not_fought_and_taking_over_causes_no_dip(namespace
 
     first.delete()
     wait_for(web.replicas, 8)
+
+
+def test_a_worker_that_keda_left_at_zero_wakes_after_the_hand_over(namespace, exporter, start_controller):
+    worker, depth = namespace.deployment("worker", replicas=0), Load(exporter, namespace, "jobs", 0)
+    spec = {"scaleTargetRef": deployment_reference("worker"), "maxReplicas": 10}
+    hpa = namespace.create("horizontalpodautoscalers", "keda-hpa-worker", spec=spec)
+    signal = {"name": "jobs", "queueDepth": {"query": depth.query, "targetPerReplica": 1}}
+    policy = namespace.policy("worker", signals=[signal], minReplicas=0, mode="Observe")
+    start_controller()
+    wait_for(lambda: policy.status()["rival"])
+
+    policy.edit(mode="Active")
+    wait_for(reason(policy, "Ready"), "StandingDown")
+    hpa.delete()
+    wait_for(reason(policy, "Ready"), "Configured")
+    depth.set(3)
+
+    wait_for(lambda: worker.history, [0, 3])

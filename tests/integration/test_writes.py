@@ -93,3 +93,17 @@ def test_a_missing_right_costs_only_what_needs_it(namespace, exporter, api_proxy
     wait_for(reason(policy, "Ready"), "Configured")
     wait_for(lambda: not policy.condition("RightsMissing"))
     wait_for(reason(blocked, "Ready"), "TargetNotFound")
+
+
+def test_without_the_crd_of_cluster_bulkheads_it_works_and_says_nothing(
+    namespace, exporter, api_proxy, start_controller
+):
+    web, load = namespace.deployment("web"), Load(exporter, namespace, "web", 4)
+    policy = namespace.policy("web", signals=[load.signal])
+    api_proxy.refuse(404, only="/clusterbulkheads")
+    controller = start_controller(api_url=api_proxy.url)
+
+    wait_for(web.replicas, 4)
+    wait_for(reason(policy, "Ready"), "Configured")
+    assert not policy.condition("RightsMissing")
+    assert not controller.records(level="warning")

@@ -26,7 +26,6 @@ from seawall.reconcile.clock import Clock
 from seawall.reconcile.faults import contained
 from seawall.reconcile.observe.cluster import Changes, Cluster
 from seawall.reconcile.observe.observer import Observer
-from seawall.reconcile.observe.sleepers import Sleepers
 from seawall.reconcile.policy_record import PolicyRecord
 from seawall.reconcile.problem import Problem
 from seawall.reconcile.report.bulkheads import Bulkheads
@@ -64,12 +63,11 @@ class Reconciler:
         """Members of a Bulkhead for which the last pass began a write."""
         self._departed: dict[Key, int] = {}
         """Deleted policies whose pods are still followed, with how many of them use a Bulkhead's room."""
-        self._sleepers = Sleepers()
         self._next_tick = 0.0
 
         self._fleet = Fleet(observe_only=around.dry_run)
         self._poller = Poller(around.servers, clock.now, around.wake)
-        self._history = HistoryFetcher(around.servers.clients()[0], clock.now, around.wake)
+        self._history = HistoryFetcher(around.servers, clock.now, around.wake)
         self.writer = Writer(around.client, may_write, around.wake)
         reporter = None if around.dry_run else self.writer
         self._events = Events(reporter, clock)
@@ -177,7 +175,6 @@ class Reconciler:
         resource, policy = self._cluster.policies.get(key), self.policies.get(key)
         if policy and (not resource or (resource.uid, self._cluster.target(key)) != (policy.uid, policy.target)):
             self._replicas.withdraw(policy)
-            self._sleepers.leave(now, policy)
             self._stop_deciding(policy)
             if self._cluster.sees(key[0]):
                 self._flags.release(key)
@@ -205,9 +202,8 @@ class Reconciler:
         policy.spec, policy.observation, policy.decision = resource.spec, None, None
         self._fleet.reserve(key, None)
         stored = PolicyStatus() if retargeted else self._statuses.stored(key)
-        saved = stored.state
         policy.counts_ready = policy.counts_ready or stored.ready_replicas is not None
-        self._fleet.set_policy(key, policy.spec, saved or self._sleepers.take(now, policy.target))
+        self._fleet.set_policy(key, policy.spec, stored.state)
         self._poller.register(key, policy.spec)
         self._history.register(key, policy.spec)
 
