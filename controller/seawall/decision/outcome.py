@@ -199,23 +199,3 @@ class Decision:
     @property
     def incident(self) -> bool:
         return any(breaker.incident for breaker in self.breakers)
-
-
-@dataclass(frozen=True, slots=True)
-class Share:
-    """A member's part of a Bulkhead, in units of its capacity."""
-
-    policy: str
-    wants: float
-    holds: float
-    borrowed: float
-
-
-@dataclass(frozen=True, slots=True)
-class BulkheadReport:
-    """A Bulkhead after its latest allocation."""
-
-    shares: tuple[Share, ...]
-    missing: tuple[str, ...]
-    """Members whose policy or workload is not known. They count as holding nothing."""
-    floors_problem: str | None

@@ -26,6 +26,8 @@ class Coverage:
         """No replica may go."""
         self.scale = 1.0
         """What the sum would be multiplied by if the missing pods were like the others."""
+        self.missing_at = -inf
+        """When pods were last missing."""
         self.wake = inf
         self._expected = inf if per_pod else 0
         """How many of today's ready pods have reported at the same time."""
@@ -56,6 +58,8 @@ class Coverage:
             self.missing = ready - reporting if self.blocks else 0
         elif now > self._short_since + _LONGEST_WAIT_FOR_NEW:
             self.per_pod, self._expected = False, 0
+        if self.missing:
+            self.missing_at = now
 
     def _note_match(self, reporting: int, ready: int) -> None:
         if reporting == ready:

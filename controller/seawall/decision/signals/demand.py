@@ -191,7 +191,8 @@ class Demand:
     def _sized(self, situation: Situation, reading: SignalReading, value: float) -> SignalNeed:
         name, coverage = self.signal.name, self._coverage
         if self.requests:
-            choice, self.measured = self.requests.need(situation, reading, self._load, value)
+            whole = not coverage or situation.now > coverage.missing_at + self._load.range
+            choice, self.measured = self.requests.need(situation, reading, self._load, whole=whole)
         elif self._queue:
             choice = self.measured = self._queue.need(situation, reading, depth=value, arrivals=self._arrivals)
         else:
@@ -200,10 +201,10 @@ class Demand:
         need.saturated = self.requests is not None and self.requests.state in (State.GROWING, State.NOT_HELPING)
         if coverage and coverage.missing:
             need.missing_pods = coverage.missing
-            whole = min(situation.count, replicas_for(value * coverage.scale, self.capacity.target))
-            if not coverage.blocks and whole > choice.replicas:
+            all_pods = min(situation.count, replicas_for(value * coverage.scale, self.capacity.target))
+            if not coverage.blocks and all_pods > choice.replicas:
                 template = "{}, but {} ready pods are not being scraped; if they are as busy, {} are needed"
-                need.replicas, need.why = whole, Phrase(template, choice.why, coverage.missing, whole)
+                need.replicas, need.why = all_pods, Phrase(template, choice.why, coverage.missing, all_pods)
         self.keep = need.replicas or 0
         return need
 

@@ -71,16 +71,21 @@ class Requests:
         if self._saturation.state is State.TESTING:
             self._saturation.end()
 
-    def need(self, situation: Situation, reading: SignalReading, load: Evidence, rate: float) -> tuple[Choice, Choice]:
-        """What it asks for in all, and what the rate alone asks for. Marks `load` if it is only a lower bound."""
-        ready = situation.workload.ready
+    def need(
+        self, situation: Situation, reading: SignalReading, load: Evidence, *, whole: bool
+    ) -> tuple[Choice, Choice]:
+        """What it asks for in all, and what the rate alone asks for. Marks `load` if it is only a lower bound.
+
+        `whole` says that every pod has been scraped throughout the rate's range.
+        """
+        rate, ready, trusted = load.value or 0.0, situation.workload.ready, whole and load.doubt is None
         if ready is not None:
             self._served.see_ready(situation.now, ready)
         if self.utilization:
             self.utilization.see(situation.now, reading.utilization or NOT_READ)
         if situation.incident != self._in_incident:
             self._note_incident(situation)
-        if load.doubt:
+        if not trusted:
             self.lose_sight()
             self.demand = rate
         elif reading.load is not self._read[0] or reading.utilization is not self._read[1]:
@@ -88,7 +93,7 @@ class Requests:
             self._read = reading.load, reading.utilization
 
         by_rate = self._size(situation, rate)
-        self._compare_with_room(situation, trusted=load.doubt is None)
+        self._compare_with_room(situation, trusted=trusted)
         full = self._saturation.choice or self._by_utilization(situation)
         if self._suspicion.waits:
             load.mark(Quality.LOWER_BOUND, _AFTER_ROLLOUT)
@@ -129,7 +134,7 @@ class Requests:
             if self._rises:
                 span = answer.span or self._range - answer.period
                 # Pods that come or go disturb a sum over pods.
-                may_begin = served.settled or not self._at_pods
+                may_begin = not self._at_pods or served.barely_changed
                 self._rises.see(now, rate, period=answer.period, span=span, may_begin=may_begin)
         self.demand = max(rate, self._rises.heading_for) if self._rises else rate
         if situation.incident or not situation.workload.ready:
@@ -148,7 +153,7 @@ class Requests:
 
     def _learn(self, situation: Situation, fullness: Utilization, value: float) -> None:
         now, served = situation.now, self._served
-        may_learn = situation.workload.rollout is None and not situation.degraded and self.state is State.FREE
+        may_learn = situation.workload.rollout is None and not situation.degraded
         if figure := fullness.see(situation, value, served, may_learn=may_learn):
             self._capacity.measure(now, figure, CapacitySource.UTILIZATION)
 
@@ -182,16 +187,17 @@ class Requests:
                 saturation.grow(now, served, SMALL_STEP, capacity.limit)
             self._retest.borne_out(now)
         elif not self._fullness and (sign := self._suspicion.see(situation, served, capacity.target)):
-            saturation.test(now, served, sign)
+            if not (self._rises and self._rises.explains(now, served.rate)):
+                saturation.test(now, served, sign)
 
     def _follow_step(self, situation: Situation) -> None:
         now, saturation, capacity = situation.now, self._saturation, self._capacity
-        was_test, before = self.state is State.TESTING, saturation.per_replica
+        was_test = self.state is State.TESTING
         followed = saturation.follow_rate(situation, self._served, capacity.target)
-        learnt = followed or (capacity.source is CapacitySource.SATURATION and saturation.per_replica > before)
+        learnt = followed or (capacity.source is CapacitySource.SATURATION and saturation.most_served > capacity.limit)
         if learnt and not situation.degraded and not self._fullness:
             self._retest.borne_out(now)
-            capacity.measure(now, saturation.per_replica, CapacitySource.SATURATION)
+            capacity.measure(now, saturation.most_served, CapacitySource.SATURATION)
         if self.state is State.FREE:
             self._suspicion.forget()
             if was_test:

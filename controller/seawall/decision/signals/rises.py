@@ -18,6 +18,8 @@ _SMALLEST_STEP = 0.15
 """A smaller step, as a share of the load, mostly fits in the headroom until the range has filled."""
 _FIRST_CLIMB = 0.05
 """The first climb covers only part of a scrape interval. It must be this share of the second, which one jump is not."""
+_AS_EXPECTED = 1.08
+"""How far off the end of a step may be, given the noise in its first climbs."""
 _NOISE_WEIGHT = 0.1
 _WARM_UP_SCRAPES = 4
 """Until so many have been seen, nothing is known of the noise, and the rate may be half way up a step."""
@@ -53,12 +55,17 @@ class Rises:
         self._fall = self._fell_at = 0.0
         self._base = 0.0
         """The rate before the step."""
-        self._filled_at = -inf
+        self._step = 0.0
+        self._explains_until = self._calm_at = self._clear_at = self._filled_at = -inf
 
     def forget(self) -> None:
         """The last answers cannot be compared with the next."""
         self._answers.clear()
         self.heading_for, self._scrapes_seen, self._filled_at = 0.0, 0.0, -inf
+
+    def explains(self, now: float, rate: float) -> bool:
+        """Whether the rate is only climbing to where a clear step was taking it anyway."""
+        return now < self._explains_until and self._base < rate <= _AS_EXPECTED * (self._base + self._step)
 
     def see(self, now: float, value: float, *, period: float, span: float, may_begin: bool) -> None:
         """Take in a new answer. `span` is the seconds that it is a mean over."""
@@ -74,10 +81,18 @@ class Rises:
         before, elapsed = answers[0], min(1.0, (now - answers[-1].time) / period)
         climb = (value - before.value) * period / max(period, now - before.time)
         answers.append(_Answer(now, value, climb))
-        if now >= self._filled_at and may_begin and self._is_clear(now, before, climb, scrapes, span + period):
-            self._base, self._filled_at = before.value - before.climb, now + span - period
+        if climb * scrapes <= _SMALLEST_STEP * before.value:
+            self._calm_at = now
+        # A climb that has gone on for longer is a ramp, or the end of a step that has been met already.
+        just_begun = now <= self._calm_at + _FEWEST_SCRAPES * period and now >= self._filled_at
+        if just_begun and may_begin and self._is_clear(now, before, climb, span + period):
+            self._base, self._clear_at, self._filled_at = before.value - before.climb, now, now + span - period
+            self._explains_until = now + span + period
         if now < self._filled_at:
-            self.heading_for = self._base + scrapes * climb
+            # Soon the new pods will disturb the rate, so only the climb of the first scrapes is multiplied.
+            if now <= self._clear_at + period:
+                self._step = scrapes * climb
+            self.heading_for = self._base + self._step if climb > 0 else 0.0
             return
         # The first climb of a step comes here too. It is cut down, or it would make the second look like noise.
         typical = min(abs(climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes)
@@ -86,8 +101,8 @@ class Rises:
         if -climb > self._fall or (climb < 0 and now > self._fell_at + span + period):
             self._fall, self._fell_at = -climb, now
 
-    def _is_clear(self, now: float, before: _Answer, climb: float, scrapes: float, echo: float) -> bool:
-        if climb * scrapes <= _SMALLEST_STEP * before.value or before.climb < _FIRST_CLIMB * climb:
+    def _is_clear(self, now: float, before: _Answer, climb: float, echo: float) -> bool:
+        if self._calm_at == now or before.climb < _FIRST_CLIMB * climb:
             return False
         # A dip makes the rate climb as it leaves the range, although load has not changed.
         after_dip = now <= self._fell_at + echo and climb < 2 * self._fall

@@ -12,7 +12,7 @@ NOT_HELPING -> FREE      the pods have room
 """
 
 from enum import Enum, auto
-from math import ceil
+from math import ceil, inf
 
 from seawall.decision.inputs import Situation
 from seawall.decision.outcome import Cause, Choice
@@ -50,7 +50,9 @@ class Saturation:
     def __init__(self, name: str) -> None:
         self.state = State.FREE
         self.per_replica = 0.0
-        """What a full replica serves."""
+        """What a full replica served at the last step."""
+        self.most_served = 0.0
+        """The most that one has served since."""
         self.choice: Choice | None = None
         """None while FREE."""
         self.crowd = _FIRST_CROWD
@@ -60,6 +62,8 @@ class Saturation:
         """The ready count at which a crowd filled the pods; 0 if it was something else."""
         self._saw_rollout = self._judge_early = False
         self._from_ready, self._from_rate, self._stepped_at = 0, 0.0, 0.0
+        self._disproved_at = inf
+        """While a scale-in is undone, the rate per replica that shows that the pods which stayed had room."""
         self._ceiling: int | None = None
         """The count beyond which replicas did not help."""
         self._retry_after = _FIRST_RETRY
@@ -76,6 +80,8 @@ class Saturation:
         why = Phrase("{}: {}, so the pods may be full; {} replicas will show it", self._name, sign.why, sign.replicas)
         self.state, self.per_replica = State.TESTING, sign.per_replica
         self._step(now, served, Choice(sign.replicas, Cause.SATURATED, why))
+        if served.mean_ready > served.ready:
+            self._disproved_at = sign.per_replica * (1 + sign.replicas / served.ready) / 2
 
     def grow(self, now: float, served: Served, factor: float, per_replica: float) -> None:
         replicas = ceil(factor * served.ready)
@@ -93,6 +99,9 @@ class Saturation:
     def follow_rate(self, situation: Situation, served: Served, target: float) -> bool | None:
         """Judge the last step from the rate alone: whether it followed. None while it is too soon to tell."""
         now, limit = situation.now, self.per_replica
+        if served.at_least > self._disproved_at:
+            self.end()
+            return False
         if served.ready <= self._from_ready:
             self._from_ready = served.ready
             moved = served.settled and abs(served.per_replica - limit) > _NOT_AT_LIMIT * limit
@@ -100,20 +109,21 @@ class Saturation:
                 self.end()
             return None
         # Overloaded pods may waste work, and then each serves more as the others arrive.
-        self.per_replica = max(limit, served.at_least)
+        self.most_served = max(self.most_served, served.at_least)
         added, seen = served.ready - self._from_ready, served.mean_ready - self._from_ready
         unused = served.mean_ready - served.rate / limit
         """In replicas."""
         if served.settled:
             followed = unused <= min((1 - _STILL_FULL) * served.ready, added / 3)
         elif self._judge_early and self._arrived(situation, served) and seen >= added / 2:
-            if unused > (1 - _FOLLOWED) * seen:
+            # A rate that runs ahead of the pods comes from overload that is ending. Its limit is not known yet.
+            if not -seen / 2 <= unused <= (1 - _FOLLOWED) * seen:
                 return None
             followed = True
         else:
             return None
         if followed:
-            self.grow(now, served, DOUBLE, self.per_replica)
+            self.grow(now, served, DOUBLE, self.most_served)
         else:
             self.end(served.rate / target)
         return followed
@@ -146,6 +156,7 @@ class Saturation:
 
     def _step(self, now: float, served: Served, choice: Choice) -> None:
         self.choice, self._from_ready, self._from_rate, self._stepped_at = choice, served.ready, served.rate, now
+        self.most_served, self._disproved_at = self.per_replica, inf
         self._saw_rollout = False
         # After a scale-in the range still holds the rate from before it. A small step is lost in the scrapes' timing.
         self._judge_early = served.mean_ready <= served.ready and choice.replicas > SMALL_STEP * served.ready + 1

@@ -5,6 +5,8 @@ from math import inf
 
 from seawall.decision.inputs import Reading
 
+FEW_PODS = 0.1
+"""A change of the ready count by this share or less hardly disturbs a sum over the pods."""
 _SCRAPES_IN_A_RATE = 4
 """The range that is assumed where a query shows none, as with a recording rule."""
 _SCRAPES_FOR_A_NEW_POD = 1.5
@@ -22,6 +24,8 @@ class Served:
         self.at_least = 0.0
         """What a replica has served at least, however the samples fell around the last change."""
         self.period = self.span = 0.0
+        self.blur = 0.0
+        """How far scrapes may shift a change of the ready count in the rate, as a share of its range."""
         self.changed_at = -inf
         """When the ready count last changed."""
         self.settled = False
@@ -43,12 +47,18 @@ class Served:
         # Prometheus's samples are on average half a period old. A source that states its span is exact.
         age, slack = (0.0, 0.0) if reading.span else (reading.period / 2, _SCRAPES_FOR_A_NEW_POD * reading.period)
         self.settled = now >= self.changed_at + span + slack
-        while self._counts and self._counts[0][0] <= now - age - span:
+        self.blur = 0.0 if self.settled or reading.span else reading.period / span
+        while self._counts and self._counts[0][0] <= now - slack - span:
             self._counts.popleft()
         self.mean_ready = self._mean_ready(now - age, span) if self._counts else self.ready
         self.per_replica = rate / self.mean_ready if self.mean_ready else 0.0
         most_ready = max(self.mean_ready, self._mean_ready(now, span)) if self._counts and age else self.mean_ready
         self.at_least = rate / most_ready if most_ready else 0.0
+
+    @property
+    def barely_changed(self) -> bool:
+        """Few pods or none have come or gone within the rate's range."""
+        return all(abs(count - self.ready) <= FEW_PODS * self.ready for _, count in self._counts)
 
     def _mean_ready(self, end: float, span: float) -> float:
         counts, since, total = self._counts, end - span, 0.0

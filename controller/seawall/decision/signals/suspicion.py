@@ -137,6 +137,8 @@ class Suspicion:
             return None
         moved, drift = served.rate / was.rate - 1, before.trend * (now - was.time)
         moved -= drift if drift * seen > 0 else 0.0
+        # Pods that go leave the sum before the others' share has risen, so every scale-in makes the rate dip.
+        moved -= min(0.0, whole) * served.blur
         if moved / seen < _FOLLOWS or moved / whole > (_MOST_FALL if seen < 0 else _MOST_RISE):
             return None
         if seen < 0:
@@ -153,7 +155,7 @@ class Suspicion:
         rising = seen > 0 and latest.per_replica >= _OVER_TARGET_IN_A_RAMP * target
         if not (rising or (seen < 0 and self._window < 2 * served.span)):
             return None
-        if abs(seen) < max(_SMALLEST_CHANGE, _CLEAR_OF_NOISE * self._noise()):
+        if abs(seen) < max(_SMALLEST_CHANGE, _CLEAR_OF_NOISE * self._noise(), 0.0 if rising else served.blur / 2):
             return None
         return self._rose(was, served, target) if rising else self._fell(was, served)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from seawall.decision.inputs import Situation
-from seawall.decision.signals.served import Served
+from seawall.decision.signals.served import FEW_PODS, Served
 
 FULL = 0.95
 _ROOM_AGAIN = 0.9
@@ -16,17 +16,17 @@ TOO_IDLE = 0.2
 """Under this, what a pod does when idle outweighs the requests."""
 _WARM_UP = 60.0
 """Seconds for which a new pod may be slower than it will be."""
-_FEW_PODS = 0.1
-"""A change of the ready count by less than this share does not disturb the estimate."""
 _SAMPLES_TO_JUDGE = 4
 _MEMORY_SECONDS = 600.0
 """Older samples count for a third as much."""
 _SMALLEST_SLOWDOWN = 0.1
 _SMALLEST_CLIMB = 0.03
-_SURE = 3.5
+"""A smaller climb in one scrape leaves time to wait for the next."""
+_SURE = 4.0
 """A reading this many deviations from the mean is no noise."""
 _MOST_FULL_SCRAPES = 5
-_NOISE_WEIGHT = 0.05
+_NOISE_WEIGHT, _MEAN_WEIGHT = 0.02, 0.1
+_LARGEST_NOISE = 0.3
 _STEADY_RATE = 1.15
 """A rate lags a utilization, so the two are compared only while the rate changes by less than this in a scrape."""
 
@@ -44,7 +44,7 @@ class Utilization:
         """The utilization less its noise, and where it is heading if pods are slowing."""
         self._range = query_range
         self._sampled_at = -inf
-        self._full_scrapes = 0
+        self._scrapes = self._full_scrapes = 0
         self._last: float | None = None
         self._mean = self._variance = self._variance_before = 0.0
         self._busy: deque[tuple[float, float]] = deque()
@@ -96,12 +96,12 @@ class Utilization:
             self._full_scrapes = 0
             self.full = self.full and value >= _ROOM_AGAIN
         if is_new and not self.full:
-            if self._last is None or self._last >= FULL:
-                self._mean = self._mean or value
-            else:
+            self._scrapes += 1
+            if self._last is not None:
                 # From one scrape to the next, so that a step in load counts once, and not as noise for minutes.
-                self._variance += _NOISE_WEIGHT * (min(abs(value - self._last), 0.25) ** 2 / 2 - self._variance)
-            self._mean += 4 * _NOISE_WEIGHT * (value - self._mean)
+                change = min(abs(value - self._last), _LARGEST_NOISE)
+                self._variance += max(_NOISE_WEIGHT, 1 / self._scrapes) * (change**2 / 2 - self._variance)
+            self._mean += max(_MEAN_WEIGHT, 1 / self._scrapes) * (value - self._mean)
 
     def _look_ahead(self, situation: Situation, value: float, served: Served) -> None:
         """A utilization that climbs while the rate does not means that the pods are slowing down."""
@@ -121,7 +121,7 @@ class Utilization:
     def _disturbed(self, now: float, served: Served) -> bool:
         """Whether pods have come or gone so lately that they may be warming up, or be missing from a range."""
         before = self._settled_count or served.ready
-        if abs(served.ready - before) > _FEW_PODS * before:
+        if abs(served.ready - before) > FEW_PODS * before:
             wait = max(served.span, self._range) + served.period + (_WARM_UP if served.ready > before else 0.0)
             self._disturbed_until = max(self._disturbed_until, served.changed_at + wait)
             self._settled_count = served.ready

@@ -1,0 +1,54 @@
+import pytest
+
+from seawall.decision.inputs import Reading
+from seawall.decision.signals.rises import is_mean_over_range
+from tests.unit.decision.service import Service, policy
+from tests.unit.decision.timeline import Timeline, rate_over, spec
+
+
+@pytest.mark.parametrize("over", [60, 120, 300])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_clear_step_is_met_before_the_range_has_filled(over, noise):
+    app = Service(policy(over), capacity=10_000, noise=noise)
+    app.run(300)
+    assert app.run(31, load=3200) >= 36
+    app.run(over + 300)
+    assert max(app.counts) <= 44
+
+
+@pytest.mark.parametrize("over", [60, 300])
+def test_noise_is_not_taken_for_a_step(over):
+    app = Service(policy(over), 12, capacity=10_000, noise=0.5, load=760)
+    app.run(3600)
+    assert all("rising" not in made.reason for made in app.decisions)
+
+
+def scrapes(values):
+    t = Timeline(spec(rate_over(120)), 10)
+    for value in values:
+        t.run(15, http=Reading(float(value), period=15))
+    return t.app.counts
+
+
+def test_one_jump_is_not_multiplied():
+    assert scrapes([100] * 8 + [200] * 8) == [20]
+
+
+def test_a_dip_that_leaves_the_range_is_not_a_step():
+    assert scrapes([100] * 8 + [90, 80] + [80] * 5 + [90, 100, 100]) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "is_mean"),
+    [
+        ('sum by (app) (rate(a{b="c"}[1m])) + sum(rate(d[1m])) or vector(0)', True),
+        ("sum(increase(a[5m])) / 300", True),
+        ("sum(irate(a[5m]))", False),
+        ("max_over_time(sum(rate(a[1m]))[5m:1m])", False),
+        ("sum(rate(a[1m])) + sum(b)", False),
+        ("sum(rate(a[1m])) + sum(rate(b[5m]))", False),
+        ("job:requests:rate5m", False),
+    ],
+)
+def test_only_a_plain_mean_is_worked_out_ahead(query, is_mean):
+    assert is_mean_over_range(query) is is_mean

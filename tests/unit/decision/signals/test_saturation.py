@@ -1,0 +1,132 @@
+"""A rate that is counted at the pods. Load is 800 a second, and a replica serves 100, unless a test says otherwise."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seawall.decision.outcome import CapacitySource, Cause
+from tests.unit.decision.service import Service, policy
+
+each_noise = pytest.mark.parametrize("noise", [0, 0.1])
+
+
+@each_noise
+def test_pods_that_become_half_as_fast_end_at_a_count_that_serves_the_load(noise):
+    app = Service(policy(), noise=noise)
+    app.run(300)
+    assert 20 <= app.run(1200, capacity=50) <= 22
+    assert min(app.counts) >= 8
+    assert app.learnt.source is CapacitySource.SATURATION
+    assert (app.learnt.per_replica, app.learnt.drift) == (pytest.approx(50, rel=0.05), pytest.approx(-0.5, abs=0.03))
+
+
+def test_the_scale_in_is_undone_before_the_count_grows():
+    app = Service(policy())
+    app.run(300)
+    app.run(600, capacity=50)
+    assert app.counts == [9, 8, 10, 20]
+    assert any(made.signals[0].saturated and made.cause is Cause.SATURATED for made in app.decisions)
+
+
+@each_noise
+def test_a_rate_that_falls_in_a_rollout_is_tested_before_any_replica_goes(noise):
+    app = Service(policy(), noise=noise)
+    app.run(300)
+    app.run(90, rolling_out=True, capacity=50)
+    assert app.run(270, rolling_out=False) >= 20
+    assert app.counts == sorted(app.counts)
+
+
+@each_noise
+def test_goodput_that_collapses_under_overload_is_grown_out_of_too(noise):
+    app = Service(policy(), noise=noise, seed=1)
+    app.run(300)
+    app.run(1200, capacity=50, collapse=1)
+    lost = app.lost
+    assert 20 <= app.run(600) <= 32
+    assert app.lost == lost
+
+
+def test_a_fall_is_tested_although_something_else_holds_the_count():
+    app = Service(policy(fields={"scaleIn": {"sustainedFor": "5m"}, "schedules": [ALWAYS_TEN]}))
+    app.run(300)
+    assert app.run(1200, capacity=50) >= 20
+
+
+ALWAYS_TEN = {"name": "always", "start": "0 0 * * *", "duration": "23h", "minReplicas": 10}
+
+
+@each_noise
+@pytest.mark.parametrize("startup", [10, 60])
+def test_a_fivefold_step_is_met_in_growing_steps(noise, startup):
+    app = Service(policy(), noise=noise, startup=startup)
+    app.run(300)
+    assert app.run(150 + 2 * startup, load=4000) >= 40
+    assert max(app.counts) <= 80
+    assert 50 <= app.run(900) <= 53
+
+
+def test_a_known_capacity_shows_a_crowd_without_a_test():
+    app = Service(policy(capacityPerReplica=100))
+    app.run(300)
+    assert app.run(35, load=4000) == 40
+
+
+def test_the_first_step_for_a_crowd_shrinks_where_crowds_have_been_small():
+    app, peaks = Service(policy(capacityPerReplica=100)), []
+    for _ in range(3):
+        before = app.run(1200, load=800)
+        app.run(300, load=120 * before)
+        peaks.append(app.replicas / before)
+    assert peaks[0] == 4 and peaks[-1] < 2.5
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000), st.sampled_from([0, 0.05, 0.3]), st.sampled_from([60, 120]))
+def test_steady_load_is_never_probed(seed, noise, over):
+    app = Service(policy(over), 14, seed=seed, noise=noise, load=760)
+    app.run(1500)
+    assert all(made.cause is not Cause.SATURATED for made in app.decisions)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000), st.sampled_from([0, 0.1]), st.sampled_from([1, 300, 1200]))
+def test_load_that_really_falls_scales_in(seed, noise, seconds):
+    app = Service(policy(), 20, seed=seed, noise=noise, load=1550)
+    app.run(100)
+    for second in range(1, seconds + 1):
+        app.run(1, load=1550 - 1250 * second / seconds)
+    assert app.run(1000) <= 5
+    assert max(app.counts) <= 21
+
+
+def test_what_was_learnt_is_kept_over_a_restart():
+    app = Service(policy(), capacity=50)
+    assert app.run(1200) == 20
+    app.restart()
+    app.run(1500)
+    assert min(made.replicas for made in app.decisions[240:]) >= 20
+
+
+def test_a_slow_capacity_is_tested_again_with_growing_patience_and_at_little_loss():
+    app = Service(policy(), capacity=50)
+    app.run(1200)
+    lost, offered = app.lost, app.offered
+    app.run(4 * 3600)
+    tests = [second for second, count in app.writes if second > 1200 and count == 15]
+    assert len(tests) == 2 and tests[1] - tests[0] > 7200
+    assert (app.lost - lost) / (app.offered - offered) < 0.002
+
+
+def test_a_rollout_that_mends_the_pods_brings_the_count_back_down():
+    app = Service(policy(), capacity=50)
+    app.run(1200)
+    app.run(60, rolling_out=True, capacity=100)
+    assert app.run(1200, rolling_out=False) <= 11
+    assert app.learnt is None
+
+
+def test_a_rate_from_a_gateway_is_taken_as_it_is():
+    app = Service(policy(targetPerReplica=80, countedAt="Gateway"), capacity=50)
+    app.run(900)
+    assert app.counts == sorted(app.counts, reverse=True)
