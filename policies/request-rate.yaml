@@ -10,8 +10,8 @@ spec:
   signals:
     - name: http
       requestRate:
-        # One number, over all replicas. Keep the range at two scrape intervals or more.
-        query: sum(rate(http_requests_total{app="checkout"}[30s]))
+        # One number, over all replicas. The range must hold at least 4 scrapes.
+        query: sum(rate(http_requests_total{app="checkout"}[2m]))
         # About 80% of what one replica can serve.
         targetPerReplica: 80
   scaleIn:

@@ -38,11 +38,12 @@ def alive(process):
         return False
 
 
-def test_it_shows_a_spike_an_outage_and_the_recovery(demo, tmp_path):
+def test_it_shows_a_spike_an_outage_and_a_slower_deploy(demo, tmp_path):
     output, _ = demo.communicate(timeout=200)
 
     assert demo.returncode == 0, output
-    story = ["2 → 20", "20 → 40", "40 → 20", "holds at 20", "recommendations=true", "→ 5 pods"]
+    story = ["can serve 100", "2 → 8", "20 → 40", "40 → 20", "holds at 20", "recommendations=true", "→ 5 pods"]
+    story += ["5 → 10", "can serve 50"]
     assert re.search(".*".join(story), output, re.DOTALL), output
     assert "recommendations=false" in output
     assert not list(tmp_path.iterdir())

@@ -1,8 +1,8 @@
 import argparse
 
-from tests import demo
 from tests.rig import REPOSITORY
 from tests.rig.stage import staged
+from tools import demo
 from tools.demo.screen import Screen
 from tools.demo.shop import POLICY, Shop
 from tools.demo.story import Story

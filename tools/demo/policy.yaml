@@ -1,3 +1,4 @@
+# Nothing here says how many requests a pod can serve.
 # The windows are seconds where a real policy has minutes, so that the story fits in about one.
 apiVersion: seawall.dev/v1alpha1
 kind: ScalingPolicy
@@ -11,7 +12,7 @@ spec:
     - name: http
       requestRate:
         query: sum(requests_per_second{app="checkout"})
-        targetPerReplica: 80
+        utilizationQuery: avg(busy_share{app="checkout"})
     - name: sockets
       activeConnections:
         query: sum(http_server_active_requests{app="checkout"})

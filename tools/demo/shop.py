@@ -11,16 +11,31 @@ NAME = "checkout"
 class Shop:
     def __init__(self, stage):
         self.requests, self.latency, self.breaker = 150, 0.1, "closed"
+        self.capacity = 100
+        """Requests a second that one pod can serve. Seawall is not told."""
         self.namespace = Namespace(stage.cluster, "shop")
         self.workload = self.namespace.deployment(NAME, startup_seconds=2)
         self.namespace.apply(POLICY.read_text())
         self.policy = Policy(self.namespace, "scalingpolicies", NAME)
         self._exporter, self._pods = stage.exporter, set()
-        self._exporter.gauge("requests_per_second", lambda: self.requests, app=NAME)
+        self._exporter.gauge("requests_per_second", self.served, app=NAME)
+        self._exporter.gauge("busy_share", lambda: self.served() / self._room(), app=NAME)
         self._exporter.gauge("http_server_active_requests", self.connections, app=NAME)
 
+    def served(self):
+        """Pods count only the requests that they take."""
+        return min(self.requests, self._room())
+
     def connections(self):
-        return self.requests * self.latency
+        return self.served() * self.latency
+
+    def learnt(self):
+        """What Seawall believes that a pod can serve, or 0."""
+        signals = self.policy.status().get("signals", [{}])
+        return round(signals[0].get("capacity", {}).get("perReplica", 0))
+
+    def _room(self):
+        return self.capacity * max(1, self.workload.ready())
 
     def export_breakers(self):
         """Give each pod that exists now its own breaker, as Resilience4j would."""

@@ -16,12 +16,13 @@ class Story:
     def tell(self):
         shop, workload, chapter = self._shop, self._shop.workload, self._screen.chapter
 
-        chapter("A quiet morning.", "Checkout serves 150 requests a second, and one pod should take 80.")
-        self._until(lambda: self._recommending() and shop.policy.condition("MetricsAvailable")["status"] == "True")
+        chapter("A quiet morning.", "Checkout serves 150 requests a second. The policy has no figure for one pod.")
+        self._until(lambda: shop.learnt() and self._recommending())
+        self._show_capacity()
 
-        chapter("A traffic spike.", "Requests jump to 1,600 a second.")
+        chapter("A traffic spike.", "Requests jump to 1,600 a second. Full pods count only what they serve.")
         shop.requests = 1600
-        self._until(lambda: workload.ready() == 20)
+        self._until(lambda: workload.ready() == workload.replicas() == 20)
 
         chapter("The database slows down.", "Connections pile up, which looks just like demand.")
         shop.latency = 0.5
@@ -44,6 +45,14 @@ class Story:
         chapter("The rush ends.", "Pods go in steps, once load has stayed low for the whole window.")
         shop.requests = 400
         self._until(lambda: workload.replicas() == 5)
+
+        chapter("A slower deploy.", "Pods become half as fast. Their rate falls, which looks like less load.")
+        shop.capacity = 50
+        self._until(lambda: shop.learnt() == 50 and workload.replicas() == 10)
+        self._show_capacity()
+
+    def _show_capacity(self):
+        self._screen.news("learns", f"one pod can serve {self._shop.learnt()} requests a second", "bold green")
 
     def _recommending(self):
         return self._shop.policy.flags()["recommendations"] == "true"

@@ -111,7 +111,7 @@ class PolicyRules:
             why=choice.why,
             acts=acts,
             need=demand.replicas,
-            serving=min(choice.replicas, pin.replicas if pin else self.signals.serving),
+            serving=min(choice.replicas, pin.replicas if pin else self._serving(count)),
             signals=self.signals.needs,
             breakers=outage.reports,
             flags=flags if acts else outage.normal_flags,
@@ -200,6 +200,11 @@ class PolicyRules:
         if self._busy and self._has_jobs and choice.replicas < count:
             return self._busy.spare_jobs(choice, count)
         return choice
+
+    def _serving(self, count: int) -> int:
+        """A worker with a job is serving, however short its queue is."""
+        working = (count if self._busy.count is None else self._busy.count) if self._busy and self._has_jobs else 0
+        return max(self.signals.serving, working)
 
     def _restore(self, choice: Choice, demand: Choice, count: int) -> Choice:
         """Undo someone else's lowering of the count. Where a signal is in doubt, its last known need stands."""

@@ -144,6 +144,8 @@ class Demand:
             headroom.see(situation.now, value, forecast.load if forecast else 0.0, lead)
             self.capacity.use_up_to(headroom.utilization)
             need.objective_missed = headroom.out_of_reach
+        if self._queue and self._queue.long_jobs:
+            return None  # One message is not a rate, and a worker with no job to take is wasted.
         if not forecast or value is None or need.cause in (Cause.STALLED, Cause.NOT_HELPING):
             return None
         ahead, with_slack = forecast.need(value, situation.count)

@@ -186,8 +186,9 @@ class Requests:
             else:
                 saturation.grow(now, served, SMALL_STEP, capacity.limit)
             self._retest.borne_out(now)
-        elif not self._fullness and (sign := self._suspicion.see(situation, served, capacity.target)):
-            if not (self._rises and self._rises.explains(now, served.rate)):
+        elif not self._fullness:
+            sign = self._suspicion.see(situation, served, capacity.target)
+            if sign and not (self._rises and self._rises.explains(now, served.rate)):
                 saturation.test(now, served, sign)
 
     def _follow_step(self, situation: Situation) -> None:

@@ -105,7 +105,10 @@ class Saturation:
         if served.ready <= self._from_ready:
             self._from_ready = served.ready
             moved = served.settled and abs(served.per_replica - limit) > _NOT_AT_LIMIT * limit
-            if (moved and self.state is State.GROWING) or self._test_has_lapsed(now):
+            may_end = self.state is State.GROWING or now > self._stepped_at + _LONGEST_TEST
+            # Pods that were asked for and do not come leave the question open. Pods that may not be asked for end it.
+            refused = self.state is State.TESTING and situation.count <= served.ready
+            if may_end and (moved or refused):
                 self.end()
             return None
         # Overloaded pods may waste work, and then each serves more as the others arrive.
@@ -164,6 +167,3 @@ class Saturation:
     def _arrived(self, situation: Situation, served: Served) -> bool:
         """Whether all the pods of the last step that are allowed to come are ready."""
         return self.choice is not None and served.ready >= min(self.choice.replicas, situation.count)
-
-    def _test_has_lapsed(self, now: float) -> bool:
-        return self.state is State.TESTING and now > self._stepped_at + _LONGEST_TEST

@@ -14,8 +14,8 @@ _OVER_FULL = 1.05
 """A utilization that reads above this is not cut off at 1, as with CPU over requests, so it still measures the load."""
 TOO_IDLE = 0.2
 """Under this, what a pod does when idle outweighs the requests."""
-_WARM_UP = 60.0
-"""Seconds for which a new pod may be slower than it will be."""
+_WARM_UP_STARTUPS, _LONGEST_WARM_UP = 4, 60.0
+"""A new pod may be slower than it will be, for this many start-up times or at most this many seconds."""
 _SAMPLES_TO_JUDGE = 4
 _MEMORY_SECONDS = 600.0
 """Older samples count for a third as much."""
@@ -77,7 +77,7 @@ class Utilization:
         self._last_rate = served.rate
         busy = self._mean_busy(now, value * served.ready, served.span - self._range)
         measurable = TOO_IDLE <= value < FULL or value > _OVER_FULL
-        if self._disturbed(now, served) or not may_learn or not 0 < rates[1] <= _STEADY_RATE * rates[0]:
+        if self._disturbed(situation, served) or not may_learn or not 0 < rates[1] <= _STEADY_RATE * rates[0]:
             self._recent.clear()
             return None
         if not measurable and (self.full or self._mean < TOO_IDLE or value < TOO_IDLE > busy / max(1, served.ready)):
@@ -118,16 +118,17 @@ class Utilization:
             self._busy.popleft()
         return fmean([each for _, each in self._busy])
 
-    def _disturbed(self, now: float, served: Served) -> bool:
+    def _disturbed(self, situation: Situation, served: Served) -> bool:
         """Whether pods have come or gone so lately that they may be warming up, or be missing from a range."""
         before = self._settled_count or served.ready
         if abs(served.ready - before) > FEW_PODS * before:
-            wait = max(served.span, self._range) + served.period + (_WARM_UP if served.ready > before else 0.0)
+            warm_up = min(_WARM_UP_STARTUPS * situation.startup, _LONGEST_WARM_UP) if served.ready > before else 0.0
+            wait = max(served.span, self._range) + served.period + warm_up
             self._disturbed_until = max(self._disturbed_until, served.changed_at + wait)
             self._settled_count = served.ready
         elif served.settled:
             self._settled_count = served.ready
-        return now < self._disturbed_until
+        return situation.now < self._disturbed_until
 
     def _estimate(self, sample: _Sample, period: float) -> float | None:
         recent, total = self._recent, self._total

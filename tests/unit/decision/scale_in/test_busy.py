@@ -36,6 +36,10 @@ def test_it_says_when_busy_pods_hold_the_count():
     assert "every pod is busy, including 1 that busyPodsQuery has no series for" in made.reason
 
 
+def test_a_worker_with_a_job_is_serving_although_its_queue_is_empty():
+    assert deciding([1, 0, 1, 1]).serving == 3
+
+
 def test_with_no_data_every_pod_is_busy():
     assert deciding([0, 0, 0], problem="timed out").replicas == 3
     assert deciding([0, 0, 0], fresh_until=START).replicas == 3

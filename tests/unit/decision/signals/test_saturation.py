@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from seawall.decision.outcome import CapacitySource, Cause
 from tests.unit.decision.service import Service, policy
+from tests.unit.decision.timeline import Timeline, spec
 
 each_noise = pytest.mark.parametrize("noise", [0, 0.1])
 
@@ -124,6 +125,14 @@ def test_a_rollout_that_mends_the_pods_brings_the_count_back_down():
     app.run(60, rolling_out=True, capacity=100)
     assert app.run(1200, rolling_out=False) <= 11
     assert app.learnt is None
+
+
+def test_a_rate_that_fell_with_crashing_pods_stays_a_lower_bound_until_they_are_back():
+    t = Timeline(spec(), 12, http=115)
+    t.run(30)
+    t.app.facts["ready"] = 6
+    assert t.run(3000, http=58) == 12
+    assert t.run(900, http=20) < 12
 
 
 def test_a_rate_from_a_gateway_is_taken_as_it_is():
