@@ -40,6 +40,14 @@ def test_a_healthy_policy_has_few_series_and_text_stays_text():
     assert {labels["policy"] for labels, _ in found} == {'a"b\\c\n'}
 
 
+def test_a_parked_workload_is_not_reported_as_observed():
+    parked = record("parked", cause=Cause.PARKED, acts=False, current=0, replicas=0, serving=0)
+    observed = record("observed", acts=False)
+    observed.spec = spec(mode="Observe")
+    found = samples(parked, observed)
+    assert [each["policy"] for each, _ in found if each["__name__"] == "seawall_policy_observing"] == ["observed"]
+
+
 def test_each_state_raises_its_own_alert(tmp_path):
     now = int(time.time())
     today = samples(

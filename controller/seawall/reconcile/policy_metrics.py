@@ -75,6 +75,9 @@ def _samples(policy: PolicyRecord, wall: float) -> Iterator[Sample]:
     if change and wall - change.wall < _LAST_CHANGE_SECONDS:
         yield "policy_last_change_timestamp_seconds", _label("cause", change.cause), round(change.wall, 3)
     if decision:
+        # Not `decision.acts`: a parked workload is still Seawall's, and its time counts as limited.
+        if not policy.active or (seen and seen.rival):
+            yield "policy_observing", "", 1
         yield from _decided(policy, decision)
 
 
@@ -83,8 +86,6 @@ def _decided(policy: PolicyRecord, decision: Decision) -> Iterator[Sample]:
     yield "policy_needed_replicas", "", decision.need
     yield "policy_cause", _label("cause", decision.cause), 1
     yield "policy_degraded", "", decision.degraded
-    if not decision.acts:
-        yield "policy_observing", "", 1
     if decision.overloaded:
         yield "policy_overloaded", "", 1
     if limit := conditions.limit(decision, policy.obstacle):
@@ -100,9 +101,11 @@ def _decided(policy: PolicyRecord, decision: Decision) -> Iterator[Sample]:
 
 def _filled(signal: Signal, need: SignalNeed) -> float | None:
     """A queue is never full, so there it is the replicas that drain it in time."""
-    if signal.queue_depth or need.value is None:
+    if need.value is None:
+        return None
+    if signal.queue_depth:
         return need.replicas
-    if need.capacity:
+    if need.capacity and need.capacity.per_replica:
         return round(need.value / need.capacity.per_replica, 3)
     target = signal.source.target_per_replica
     return round(need.value * USUAL_UTILIZATION / target, 3) if target else None

@@ -14,7 +14,7 @@ _STEPS = (2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _ENOUGH_SAMPLES = 10_080
 """A week at one a minute. More would load Prometheus, and change no total."""
 _ENOUGH_IN_ALL = 2_100_000
-"""Over all policies: 1,000 for a week, every 5 minutes. That costs Prometheus about a minute of CPU."""
+"""Over all policies: 1,000 for a week, every 5 minutes. That costs Prometheus about half a minute of CPU."""
 _CLOCK_SKEW_SECONDS = 60
 _FORMS = "write 03:12, 2027-01-04 03:12, 2027-01-04T04:12+01:00, 2h ago or now"
 

@@ -11,6 +11,8 @@ from seawall.oncall.history.times import Period
 
 _SAMPLES_IN_A_QUERY = 500_000
 """Policies times steps. Prometheus answers that in seconds, and in little memory."""
+_LONGEST_QUERY_SECONDS = 7 * 86400
+"""Managed back ends limit how far one query may look."""
 _CENSUS_SECONDS = 6 * 3600
 
 
@@ -59,7 +61,7 @@ def read_totals(
 ) -> dict[Key, Totals]:
     """`startup` is the seconds that a pod would have taken to become ready."""
     totals: dict[Key, Totals] = defaultdict(Totals)
-    stretch = period.step * max(1, _SAMPLES_IN_A_QUERY // policies)
+    stretch = min(period.step * max(1, _SAMPLES_IN_A_QUERY // policies), _LONGEST_QUERY_SECONDS)
     starts, measures = range(period.start, period.end, stretch), list(_measures(source, startup))
     for number, (start, (name, function, series)) in enumerate(product(starts, measures), 1):
         end = min(start + stretch, period.end)
@@ -89,7 +91,7 @@ def _measures(source: Source, startup: int) -> Iterator[tuple[str, str, str]]:
     # A replica that Seawall had asked for less than the start-up time ago would not have been ready.
     # Full pods hide the demand, so nothing shows that Seawall's count would have been enough.
     earlier = raw("policy_desired_replicas", f"{{}} offset {startup}s") if startup else desired
-    would_be_short = f"(({desired} < {filled} or {earlier} < {filled}) and {ready} or {saturated})"
+    would_be_short = f"(({desired} < {filled} or ({earlier} or {ready}) < {filled}) and {ready} or {saturated})"
 
     times = {
         "covered": current,
