@@ -22,7 +22,7 @@ _FLAGS = (
 
 def start_browser(folder):
     """Both programs are named to Selenium, which therefore downloads neither."""
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    browser = next(filter(None, map(shutil.which, ("google-chrome", "chromium", "chromium-browser"))), None)
     driver = shutil.which("chromedriver")
     if not (browser and driver):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
