@@ -53,6 +53,8 @@ def _warnings(situation: Situation, now: float) -> Iterator[str]:
         yield f"Not ready since {when(epoch(ready.last_transition_time), now)}: {ready.message}"
     if full := policy.condition("Saturated", "True"):
         yield f"SATURATED since {when(epoch(full.last_transition_time), now)}: {full.message}"
+    if policy.overload:
+        yield f"OVERLOADED: {policy.overload}"
     # A signal with no data at all says so itself, under Signals.
     if (unread := policy.condition("MetricsAvailable", "False")) and unread.reason != Cause.NO_DATA:
         yield f"A reading is incomplete: {unread.message}"

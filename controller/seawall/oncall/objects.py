@@ -76,6 +76,14 @@ class Policy:
         }
         return {name: value for name, value in normal.items() if now.get(name, value) != value}
 
+    @property
+    def overload(self) -> str | None:
+        """Said where overload is all that can have degraded a flag."""
+        flags = self.spec.get("whenOverloaded", {}).get("flags", {}).keys() & self.degraded_flags.keys()
+        if not flags or self.condition("BreakerOpen", "True"):
+            return None
+        return "the demand went above what the ready replicas can serve; flags stay degraded until there is room"
+
 
 @dataclass(frozen=True)
 class Quota:

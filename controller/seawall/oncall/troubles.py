@@ -74,7 +74,7 @@ def _of_the_rest(policy: Policy) -> Iterator[Trouble]:
     if incident := policy.condition("BreakerOpen", "True"):
         yield Trouble(State.BREAKER_OPEN, incident.message)
     if degraded := policy.degraded_flags:
-        yield Trouble(State.DEGRADED, f"degraded flags: {', '.join(degraded)}")
+        yield Trouble(State.DEGRADED, policy.overload or f"degraded flags: {', '.join(degraded)}")
     if policy.unseen:
         yield Trouble(State.UNSEEN, policy.unseen)
     for fault in policy.faults:

@@ -86,7 +86,9 @@ def test_full_pods_missing_pods_and_a_limit_are_put_in_words():
 
 def test_a_flag_of_when_overloaded_is_shown_as_degraded():
     spec = {"whenOverloaded": {"flags": {"ads": {"normal": True, "degraded": False}}}}
-    assert explained(spec=spec, flags={"ads": "false"})[-1] == "Flags          ads = false (DEGRADED; normally true)"
+    warning, _, flag = explained(spec=spec, flags={"ads": "false"})
+    assert "OVERLOADED: the demand went above" in warning
+    assert flag == "Flags          ads = false (DEGRADED; normally true)"
 
 
 def test_a_cluster_bulkhead_lists_the_policy_before_its_namesake():

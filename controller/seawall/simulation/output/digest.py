@@ -6,8 +6,7 @@ from seawall.api.durations import format_duration
 from seawall.api.signals import SignalKind
 from seawall.simulation.output.highlights import highlights
 from seawall.simulation.output.sparklines import Sketch, Sparkline, value_range
-from seawall.simulation.output.summary import Check, Result, Section, Summary, utc
-from seawall.simulation.output.summary import Table as Table
+from seawall.simulation.output.summary import Check, Result, Section, Summary, Table, utc
 from seawall.simulation.results import Figures, Run
 from seawall.simulation.study import Study
 from seawall.simulation.wording import amount, listed, percent, wait
