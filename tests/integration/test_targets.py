@@ -67,6 +67,10 @@ def test_a_custom_resource_that_may_be_watched_is_not_polled(
     wait_for(lambda: policy.status()["readyReplicas"], 2)
     wait_for(lambda: is_spared(api_proxy, "/scale"))
 
+    widget.patch({"status": {"readyReplicas": None}})  # As an Argo Rollout does when no pod is ready.
+
+    wait_for(lambda: policy.status()["readyReplicas"], 0)
+
 
 def test_a_custom_resource_at_zero_still_wakes_after_it_could_not_be_read(
     widgets, namespace, exporter, api_proxy, start_controller

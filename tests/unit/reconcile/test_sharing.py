@@ -115,3 +115,13 @@ def test_a_lease_in_another_teams_namespace_counts_only_once_its_controller_writ
     desk.objects.put("scalingpolicies", "web", status={"controller": str(stranger)})
     desk.run()
     assert not desk.cluster.sees("shop")
+
+
+def test_a_controller_that_cannot_be_seen_is_not_raced_for_the_status(desk):
+    desk.app("web", 2)
+    desk.run(5)
+    desk.objects.writes.clear()
+    for _ in range(10):
+        desk.objects.put("scalingpolicies", "web", status={"controller": "elsewhere/seawall"})
+        desk.run(1)
+    assert 0 < len(desk.objects.writes) <= 5

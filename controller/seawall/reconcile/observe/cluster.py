@@ -265,7 +265,10 @@ class Cluster:
             (self._autoscalers, "a rival HPA is not noticed, and nothing is scaled in"),
             (self._budgets, "nothing is scaled in"),
             (self._quotas, "a full ResourceQuota may go unreported"),
-            (self.pods.cache, "Bulkheads and breakers do not see single pods, and pods are not told of flag changes"),
+            (
+                self.pods.cache,
+                "Bulkheads, breakers and busyPodsQuery do not see pods, and none is told of flag changes",
+            ),
             *((cache, "those cannot be scaled") for cache in self.targets.caches()),
         ]
         for cache, loss in losses:

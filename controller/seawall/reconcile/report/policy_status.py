@@ -48,7 +48,7 @@ def is_news(before: PolicyStatus, after: PolicyStatus) -> bool:
     def facts(status: PolicyStatus) -> tuple[object, ...]:
         return (
             (status.observed_generation, status.current_replicas, status.desired_replicas, status.recent_changes),
-            (status.flags, status.pin, status.rival, status.state, status.controller, status.last_valid_spec),
+            (status.flags, status.pin, status.rival, status.state, status.last_valid_spec),
             [(breaker.state, breaker.incident) for breaker in status.breakers or ()],
         )
 
