@@ -125,7 +125,8 @@ def test_one_namespace_needs_no_cluster_wide_right(empty, shop, exporter, run_as
     with run_as_installed("shop") as controller:
         scale_out(shop, exporter)
         assert controller.get("/readyz").ok
-        assert {line["kind"] for line in controller.records(event="cannot watch")} == {"clusterbulkheads"}
+        assert not controller.records(event="cannot watch")
+        assert "cannot watch clusterbulkheads" in controller.logs()
 
     seawall = empty.api_as(empty.token("seawall", "shop"))
     assert seawall.allowed("patch", "apps", "deployments/scale", "shop")

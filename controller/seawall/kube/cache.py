@@ -67,7 +67,7 @@ class _Stream:
 class Cache(Generic[Record]):
     """`slim` turns an object and its earlier record into the record to keep, or None to keep nothing.
 
-    An `optional` kind need not be installed. Its refusal is then always a 404, and is not logged.
+    An `optional` kind need not be installed. Its refusal is then always a 404. No refusal of it is logged here.
     """
 
     def __init__(
@@ -183,7 +183,7 @@ class Cache(Generic[Record]):
         if (before and before.status) == (error and error.status):
             return
         stream.erring_since = stream.heard_at
-        routine = (410, 404) if self._optional else (410,)
+        routine = (410, *_REFUSALS) if self._optional else (410,)
         if error and error.status not in routine:
             log.warning("cannot watch", kind=self.kind.plural, namespace=namespace or "all", error=str(error))
         elif not error and before and before.status not in routine:

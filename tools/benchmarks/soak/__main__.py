@@ -139,7 +139,10 @@ def main():
                     options.logs.writelines(controller.logs() for controller in faults.controllers)
                 if episodes:
                     report(episodes, fleet)
-    return int(bool(fleet.losses()) or any(episode.crashes or episode.recovery == math.inf for episode in episodes))
+    return int(
+        bool(fleet.losses() or fleet.flag_flips())
+        or any(episode.crashes or episode.recovery == math.inf for episode in episodes)
+    )
 
 
 sys.exit(main())

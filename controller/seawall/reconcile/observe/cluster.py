@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import structlog
+
 from seawall.api import names
 from seawall.api.bulkhead import CLUSTER_SCOPE, BulkheadSpec
 from seawall.api.policy import PolicySpec
@@ -20,6 +22,10 @@ from seawall.reconcile.faults import contained
 from seawall.reconcile.observe.departed import DepartedMembers
 from seawall.reconcile.observe.overlap import Overlap
 from seawall.reconcile.observe.rivals import Rivals
+
+log = structlog.get_logger()
+
+_NO_CLUSTER_BULKHEADS = "cannot watch clusterbulkheads, so they do not limit this controller's workloads"
 
 
 class Wait(NamedTuple):
@@ -80,6 +86,7 @@ class Cluster:
         """The watched namespaces whose policies have been read."""
         self._budget_index: SelectorIndex[Key] = SelectorIndex()
         self._quotas_in: dict[str, dict[str, Quota]] = {}
+        self._cluster_bulkheads_forbidden = False
         self._refused: tuple[tuple[str, str], ...] = ()
 
     def start(self) -> None:
@@ -254,6 +261,11 @@ class Cluster:
         if pause := self._pause.get(self._pause_key):
             why = pause.data.get("reason", "")[:200] or "no reason given"
             paused = f"{why}; end it with `seawall resume -n {self._pause_key[0]}`"
+        refusal = self._cluster_bulkheads.refusal(CLUSTER_SCOPE)
+        forbidden = refusal is not None and refusal.status == 403
+        if forbidden and not self._cluster_bulkheads_forbidden:
+            log.warning(_NO_CLUSTER_BULKHEADS)
+        self._cluster_bulkheads_forbidden = forbidden
         refused = tuple(self._refusals())
         if (paused, refused) != (self.paused, self._refused):
             self.paused, self._refused = paused, refused
@@ -274,8 +286,9 @@ class Cluster:
         for cache, loss in losses:
             for namespace in filter(cache.refusal, self._namespaces):
                 yield namespace, f"cannot watch {cache.kind.plural}, so {loss}"
-        if (refusal := self._cluster_bulkheads.refusal(CLUSTER_SCOPE)) and refusal.status == 403:
-            yield "", "cannot watch clusterbulkheads, so any that there are do not limit this workload"
+        # A team's own release has no cluster-wide right by design, so there this is no fault of each policy.
+        if self._cluster_bulkheads_forbidden and not self.shard.namespaces:
+            yield "", _NO_CLUSTER_BULKHEADS
         if self._pause.refusal(self._pause_key[0]):
             yield "", f"cannot watch configmaps in {self._pause_key[0]}, so `seawall pause` has no effect"
 
