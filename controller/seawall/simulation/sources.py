@@ -8,7 +8,6 @@ from seawall.api.durations import format_duration, parse_duration
 from seawall.errors import InputError
 from seawall.files.sources import STDIN, source_name
 from seawall.files.spelling import did_you_mean
-from seawall.prometheus.connection import Connection
 from seawall.prometheus.servers import Servers
 from seawall.simulation.engine import Progress
 from seawall.simulation.policies import Policies
@@ -32,7 +31,7 @@ class Source:
     trace_options: Mapping[str, str | None] = field(default_factory=dict)
     signal: str | None = None
     scenario: str | None = None
-    prometheus: Servers | Connection | None = None
+    prometheus: Servers | None = None
     since: str | None = None
     capacity: float | None = None
     startup: str | None = None
@@ -98,7 +97,7 @@ class Source:
 
         assert self.prometheus and self.since is not None
         return replay(
-            self.prometheus if isinstance(self.prometheus, Servers) else Servers(self.prometheus),
+            self.prometheus,
             policies.specs,
             since=_duration(self.since, "--since"),
             bulkheads=policies.bulkheads,

@@ -32,8 +32,6 @@ NOMINAL_CAPACITY = 100.0
 PEAK_SHARE_OF_MAX = 0.5
 """Where the policy has no number and the load is given, its peak is taken to fill this share of maxReplicas."""
 
-Kind = SignalKind
-
 
 def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
     """The signal in whose unit a single series of load is given."""
@@ -45,10 +43,6 @@ def lead_signal(spec: PolicySpec, name: str | None = None) -> Signal:
             f"{spec.scale_target_ref.name} has no signal {name!r}; it has {', '.join(signals)}", field="--signal"
         )
     return signals[name]
-
-
-def states_capacity(signal: Signal) -> bool:
-    return signal.source.target_per_replica is None
 
 
 def policy_capacity(signal: Signal) -> float | None:
