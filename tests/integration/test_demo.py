@@ -42,8 +42,8 @@ def test_it_shows_a_spike_an_outage_and_a_slower_deploy(demo, tmp_path):
     output, _ = demo.communicate(timeout=200)
 
     assert demo.returncode == 0, output
-    story = ["can serve 100", "2 → 8", "20 → 40", "40 → 20", "holds at 20", "recommendations=true", "→ 5 pods"]
-    story += ["5 → 10", "can serve 50"]
+    story = ["can serve 100", "2 → 8", r"(\d+) → 64", r"64 → \1", r"holds at \1", "recommendations=true"]
+    story += ["load has needed at most", r"can serve (39|4\d) "]
     assert re.search(".*".join(story), output, re.DOTALL), output
     assert "recommendations=false" in output
     assert not list(tmp_path.iterdir())

@@ -34,6 +34,13 @@ class Shop:
         signals = self.policy.status().get("signals", [{}])
         return round(signals[0].get("capacity", {}).get("perReplica", 0))
 
+    def settled(self):
+        """Every pod is ready, and the count is what the load asks for."""
+        status = self.policy.status()
+        return self.workload.ready() == status["desiredReplicas"] == status["signals"][0].get("replicas") and (
+            self.policy.condition("Saturated") or {}
+        ).get("status") != "True"
+
     def _room(self):
         return self.capacity * max(1, self.workload.ready())
 

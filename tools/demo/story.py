@@ -22,15 +22,16 @@ class Story:
 
         chapter("A traffic spike.", "Requests jump to 1,600 a second. Full pods count only what they serve.")
         shop.requests = 1600
-        self._until(lambda: workload.ready() == workload.replicas() == 20)
+        self._until(lambda: shop.served() == shop.requests and shop.settled())
+        busy = workload.replicas()
 
         chapter("The database slows down.", "Connections pile up, which looks just like demand.")
-        shop.latency = 0.5
-        self._until(lambda: workload.ready() > 20)
+        shop.latency = 0.8
+        self._until(lambda: workload.ready() > busy)
 
         chapter("The app's circuit breaker opens.", "It was an outage, and more pods only add to the database's load.")
         shop.breaker = "open"
-        self._until(lambda: workload.replicas() == 20 and not self._recommending())
+        self._until(lambda: workload.replicas() == busy and not self._recommending())
 
         chapter("Customers give up.", "Traffic falls to 15%, but they will be back: this is no time to scale in.")
         shop.requests = 240
@@ -44,11 +45,11 @@ class Story:
 
         chapter("The rush ends.", "Pods go in steps, once load has stayed low for the whole window.")
         shop.requests = 400
-        self._until(lambda: workload.replicas() == 5)
+        self._until(lambda: workload.replicas() < busy / 2 and shop.settled())
 
-        chapter("A slower deploy.", "Pods become half as fast. Their rate falls, which looks like less load.")
-        shop.capacity = 50
-        self._until(lambda: shop.learnt() == 50 and workload.replicas() == 10)
+        chapter("A slower deploy.", "Pods now serve only 40 a second. Their rate falls, which looks like less load.")
+        shop.capacity = 40
+        self._until(lambda: shop.learnt() < 45 and shop.settled())
         self._show_capacity()
 
     def _show_capacity(self):
