@@ -243,11 +243,14 @@ class Requests:
         if not self._fullness or not self.utilization or self.utilization.value is None or situation.incident:
             return None
         aim, heading_for = capacity.target / capacity.limit if capacity.figure else FULL, self._fullness.heading_for
-        if heading_for <= _OVER_AIM * aim or not self._fullness.is_fresh(situation.now, self._served):
-            return None
-        replicas = ceil(ready * min(DOUBLE, heading_for / aim))
-        template = "{}: utilization is heading for {}; {} ready replicas become {} to bring it to {}"
-        return Choice(replicas, Cause.DEMAND, Phrase(template, self._name, heading_for, ready, replicas, aim))
+        if heading_for > _OVER_AIM * aim and self._fullness.is_fresh(situation.now, self._served):
+            replicas = ceil(ready * min(DOUBLE, heading_for / aim))
+            template = "{}: utilization is heading for {}; {} ready replicas become {} to bring it to {}"
+            return Choice(replicas, Cause.DEMAND, Phrase(template, self._name, heading_for, ready, replicas, aim))
+        # A scale-in must not go by a figure that is no longer true.
+        replicas = min(situation.count, ceil(self._fullness.busy / (_OVER_AIM * aim)))
+        template = "{}: utilizationQuery shows work for {} full replicas, so {} stay"
+        return Choice(replicas, Cause.DEMAND, Phrase(template, self._name, self._fullness.busy, replicas))
 
     def _without_capacity(self, situation: Situation, rate: float) -> Choice:
         value, ready = self.utilization.value if self.utilization else None, situation.workload.ready

@@ -28,7 +28,7 @@ _MOST_FULL_SCRAPES = 5
 _NOISE_WEIGHT, _MEAN_WEIGHT = 0.02, 0.1
 _LARGEST_NOISE = 0.3
 _STEADY_RATE = 1.15
-"""A rate lags a utilization, so the two are compared only while the rate changes by less than this in a scrape."""
+"""A rate lags a utilization, so after it has changed by this factor in one scrape, its range must pass."""
 
 
 class _Sample(NamedTuple):
@@ -42,6 +42,8 @@ class Utilization:
         self.full = False
         self.heading_for = 0.0
         """The utilization less its noise, and where it is heading if pods are slowing."""
+        self.busy = 0.0
+        """Replicas' worth of work, as a mean over the rate's range."""
         self._range = query_range
         self._sampled_at = -inf
         self._scrapes = self._full_scrapes = 0
@@ -75,9 +77,11 @@ class Utilization:
         self._sampled_at, self._last = now, value
         rates = sorted((served.rate, self._last_rate or served.rate))
         self._last_rate = served.rate
-        busy = self._mean_busy(now, value * served.ready, served.span - self._range)
+        busy = self.busy = self._mean_busy(now, value * served.ready, served.span - self._range)
         measurable = TOO_IDLE <= value < FULL or value > _OVER_FULL
-        if self._disturbed(situation, served) or not may_learn or not 0 < rates[1] <= _STEADY_RATE * rates[0]:
+        if not 0 < rates[1] <= _STEADY_RATE * rates[0]:
+            self._disturbed_until = max(self._disturbed_until, now + max(served.span, self._range))
+        if self._disturbed(situation, served) or not may_learn:
             self._recent.clear()
             return None
         if not measurable and (self.full or self._mean < TOO_IDLE or value < TOO_IDLE > busy / max(1, served.ready)):

@@ -39,6 +39,15 @@ def test_a_slower_deploy_is_followed_at_once_and_a_faster_one_with_caution():
     assert app.run(3600) <= 11
 
 
+def test_a_window_that_is_shorter_than_the_learning_does_not_lead_back_to_full_pods():
+    app = Service(policy(fields={"scaleIn": {"sustainedFor": "20s", "stepPercent": 50}}, utilizationQuery=UTILIZATION))
+    app.run(300)
+    app.run(200, capacity=40)
+    lost = app.lost
+    assert 25 <= app.run(900) <= 26
+    assert app.lost == lost
+
+
 def test_pods_that_slow_down_in_a_rollout_get_help_before_they_are_full():
     app = Service(LEARNING)
     app.run(300)
