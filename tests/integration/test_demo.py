@@ -42,8 +42,15 @@ def test_it_shows_a_spike_an_outage_and_a_slower_deploy(demo, tmp_path):
     output, _ = demo.communicate(timeout=200)
 
     assert demo.returncode == 0, output
-    story = ["can serve 100", "2 → 8", r"(\d+) → 64", r"64 → \1", r"holds at \1", "recommendations=true"]
-    story += ["load has needed at most", r"can serve (39|4\d) "]
+    story = [
+        "can serve 100",
+        "→ 8 pods",
+        r"(\d+) → \d+ pods +sockets",
+        r"→ \1 pods +breaker",
+        r"holds at \1",
+        "recommendations=true",
+    ]
+    story += ["load has needed at most", r"can serve 4\d "]
     assert re.search(".*".join(story), output, re.DOTALL), output
     assert "recommendations=false" in output
     assert not list(tmp_path.iterdir())

@@ -35,11 +35,11 @@ class Shop:
         return round(signals[0].get("capacity", {}).get("perReplica", 0))
 
     def settled(self):
-        """Every pod is ready, and the count is what the load asks for."""
+        """Seawall sees the whole load, the count is what that asks for, and every pod is ready."""
         status = self.policy.status()
-        return self.workload.ready() == status["desiredReplicas"] == status["signals"][0].get("replicas") and (
-            self.policy.condition("Saturated") or {}
-        ).get("status") != "True"
+        http = status["signals"][0]
+        seen = http.get("value") == self.requests and self.policy.condition("Saturated")["status"] == "False"
+        return seen and http["replicas"] == status["desiredReplicas"] == self.workload.ready()
 
     def _room(self):
         return self.capacity * max(1, self.workload.ready())

@@ -20,9 +20,9 @@ class Story:
         self._until(lambda: shop.learnt() and self._recommending())
         self._show_capacity()
 
-        chapter("A traffic spike.", "Requests jump to 1,600 a second. Full pods count only what they serve.")
-        shop.requests = 1600
-        self._until(lambda: shop.served() == shop.requests and shop.settled())
+        chapter("A traffic spike.", "Requests jump to 1,500 a second. Full pods count only what they serve.")
+        shop.requests = 1500
+        self._until(shop.settled)
         busy = workload.replicas()
 
         chapter("The database slows down.", "Connections pile up, which looks just like demand.")
@@ -34,22 +34,22 @@ class Story:
         self._until(lambda: workload.replicas() == busy and not self._recommending())
 
         chapter("Customers give up.", "Traffic falls to 15%, but they will be back: this is no time to scale in.")
-        shop.requests = 240
+        shop.requests = 225
         self._watch_for(DIP_SECONDS)
         self._screen.news(f"holds at {workload.replicas()}", shop.policy.status()["reason"], "yellow")
         self._watch_for(self._pause)
 
         chapter("The database recovers.", "The breaker closes, and traffic returns to pods that are still there.")
-        shop.requests, shop.latency, shop.breaker = 1600, 0.1, "closed"
+        shop.requests, shop.latency, shop.breaker = 1500, 0.1, "closed"
         self._until(self._recommending)
 
         chapter("The rush ends.", "Pods go in steps, once load has stayed low for the whole window.")
         shop.requests = 400
         self._until(lambda: workload.replicas() < busy / 2 and shop.settled())
 
-        chapter("A slower deploy.", "Pods now serve only 40 a second. Their rate falls, which looks like less load.")
-        shop.capacity = 40
-        self._until(lambda: shop.learnt() < 45 and shop.settled())
+        chapter("A slower deploy.", "Pods now serve only 45 a second. Their rate falls, which looks like less load.")
+        shop.capacity = 45
+        self._until(lambda: shop.learnt() < 50 and shop.settled())
         self._show_capacity()
 
     def _show_capacity(self):

@@ -159,7 +159,7 @@ class Requests:
 
     def _rate_is_demand(self, situation: Situation) -> bool:
         """A rate that is above what the pods can serve is not limited by them, and needs no guessing."""
-        share = self._served.per_replica / self._capacity.limit
+        share = self._served.at_least / self._capacity.limit
         return share >= _BEYOND_CAPACITY and not situation.degraded if self._at_pods else share >= _NEARLY_FULL
 
     def _follow_utilization(self, situation: Situation, fullness: Utilization) -> None:

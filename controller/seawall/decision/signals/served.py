@@ -53,6 +53,8 @@ class Served:
         self.mean_ready = self._mean_ready(now - age, span) if self._counts else self.ready
         self.per_replica = rate / self.mean_ready if self.mean_ready else 0.0
         most_ready = max(self.mean_ready, self._mean_ready(now, span)) if self._counts and age else self.mean_ready
+        if not (reading.span or self._range):
+            most_ready = max(most_ready, self.ready)  # It may be a gauge, which follows at once.
         self.at_least = rate / most_ready if most_ready else 0.0
 
     @property
