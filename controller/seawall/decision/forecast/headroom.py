@@ -4,7 +4,7 @@ All of it is in units of load, so it stays true when the capacity of a replica c
 """
 
 from seawall.decision.forecast.history import History, Minutes
-from seawall.decision.forecast.losses import Losses
+from seawall.decision.forecast.losses import Losses, Replicas
 from seawall.decision.forecast.week import DAY
 
 _LOWEST_PERCENT = 30
@@ -33,8 +33,8 @@ class Headroom:
     ) -> None:
         self.out_of_reach = False
         """Even the most headroom would have lost more than `max_unserved`."""
-        self.floor = 0.0
-        """The load that `minReplicas` can serve, if the owner knows it. No load under this is lost."""
+        self.replicas = Replicas()
+        """The owner keeps this up to date. Rounding up and `minReplicas` are headroom too."""
         self._objective, self._window, self._remembered = max_unserved, window, remembered
         lower = (percent / 100 for percent in range(100, _LOWEST_PERCENT - 1, -_STEP_PERCENT))
         self._candidates = (max_utilization, *(each for each in lower if each < max_utilization))
@@ -50,7 +50,7 @@ class Headroom:
         minutes = self._minutes
         if now >= minutes.end:
             if ended := minutes.turn(now):
-                lossy = self._losses.learn(*ended, forecast=self._forecast_load, floor=self.floor, lead=lead)
+                lossy = self._losses.learn(*ended, forecast=self._forecast_load, replicas=self.replicas, lead=lead)
                 self._minutes_seen += 1
                 if self._minutes_seen % _MINUTES_PER_STEP_UP == 0:
                     self._choose(at_most=round(self.utilization + _STEP_PERCENT / 100, 6))
@@ -69,7 +69,7 @@ class Headroom:
             return
         self._losses = losses = Losses(self._candidates, self._window)
         for minute, load in past:
-            losses.learn(minute, load, forecast=0.0, floor=self.floor, lead=lead)
+            losses.learn(minute, load, forecast=0.0, replicas=self.replicas, lead=lead)
         if self._remembered:
             self._believe(self._remembered)
         self._choose(at_most=self.utilization)

@@ -4,12 +4,25 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 from math import ceil, inf
+from typing import NamedTuple
 
 _HALF_LIFE_HOURS = 3 * 24
 """A loss still counts after a weekend, and is mostly forgotten after two weeks."""
 _KEPT_EACH_HOUR = 0.5 ** (1 / _HALF_LIFE_HOURS)
 _EPISODE_MINUTES = 15
 """Losses this soon after the first belong to the same rise."""
+
+
+class Replicas(NamedTuple):
+    """What the count is rounded to."""
+
+    capacity: float = 0.0
+    """Of one replica. While it is 0, which is not known, the count is not rounded."""
+    min_replicas: int = 0
+
+    def room(self, load: float) -> float:
+        """What the replicas that are sized for this load can serve."""
+        return max(self.min_replicas, ceil(load / self.capacity)) * self.capacity if self.capacity else load
 
 
 class Losses:
@@ -33,8 +46,8 @@ class Losses:
         """The share of a minute that passes before the replicas of the oldest of those are ready."""
         self._lead = -inf
 
-    def learn(self, minute: int, load: float, *, forecast: float, floor: float, lead: float) -> bool:
-        """Take in a minute's highest load. True if a utilization would have lost some of it."""
+    def learn(self, minute: int, load: float, *, forecast: float, replicas: Replicas, lead: float) -> bool:
+        """Take in a minute's highest load. True if a utilization may have lost some of it."""
         if lead != self._lead:
             self._set_lead(lead)
         sized_for, loads = self._sized_for, self._loads
@@ -45,9 +58,9 @@ class Losses:
         self._latest = minute
         self.minutes += 1
         self.offered += load
-        lossy = len(sized_for) == sized_for.maxlen and load > floor and load * self._utilizations[0] > min(sized_for)
+        lossy = len(sized_for) == sized_for.maxlen and load * self._utilizations[0] > min(sized_for)
         if lossy:
-            self._count(minute, load, floor)
+            self._count(minute, load, replicas)
         loads.append(load)
         sized_for.appendleft(max(forecast, *loads))
         if self.minutes % 60 == 0:
@@ -65,14 +78,16 @@ class Losses:
         self._lead, self._late_share = lead, minutes + 1 - ceil(minutes)
         self._sized_for = deque(islice(self._sized_for, ceil(minutes)), maxlen=ceil(minutes))
 
-    def _count(self, minute: int, load: float, floor: float) -> None:
+    def _count(self, minute: int, load: float, replicas: Replicas) -> None:
+        first = min(self._sized_for)
+        if load <= replicas.room(first / self._utilizations[0]):
+            return
         if minute >= self._episode_ends:
             self._episode, self._episode_ends = [0.0] * len(self.lost), minute + _EPISODE_MINUTES
-        first = min(self._sized_for)
         then = min(islice(self._sized_for, len(self._sized_for) - 1), default=first)
         for sized_for, share in ((first, self._late_share), (then, 1 - self._late_share)):
             for index, utilization in enumerate(self._utilizations):
-                lost = (load - max(sized_for / utilization, floor)) * share
+                lost = (load - replicas.room(sized_for / utilization)) * share
                 if lost <= 0:
                     break
                 self.lost[index] += lost

@@ -6,6 +6,7 @@ from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal, SignalKind
 from seawall.decision.forecast.headroom import Headroom
 from seawall.decision.forecast.history import History
+from seawall.decision.forecast.losses import Replicas
 from seawall.decision.forecast.rules import Forecast
 from seawall.decision.inputs import NOT_READ, SignalReading, Situation
 from seawall.decision.outcome import Cause, Choice, SignalNeed
@@ -16,7 +17,7 @@ from seawall.decision.signals.coverage import Coverage
 from seawall.decision.signals.evidence import Evidence, Quality
 from seawall.decision.signals.memory import SignalMemory, checksum
 from seawall.decision.signals.requests import Requests
-from seawall.decision.signals.saturation import SMALL_STEP, State
+from seawall.decision.signals.saturation import State
 from seawall.decision.signals.sizing import replicas_for, sized
 from seawall.decision.signals.spikes import Spikes
 
@@ -67,6 +68,7 @@ class Demand:
         self._headroom = None
         if rate and not rate.target_per_replica:
             self._headroom = Headroom(rate.max_unserved, rate.max_utilization, window, memory.utilization)
+            self._headroom.replicas = Replicas(self.capacity.figure or 0.0, spec.min_replicas)
             self.capacity.use_up_to(self._headroom.utilization)
 
     def start_forecast(self, earlier: "Demand | None") -> None:
@@ -140,7 +142,8 @@ class Demand:
             forecast.see(situation.now, value, lead)
             self.wake = min(self.wake, forecast.wake)
         if headroom:
-            headroom.floor = self._min_replicas * (self.capacity.figure or 0.0)
+            if (figure := self.capacity.figure) and figure != headroom.replicas.capacity:
+                headroom.replicas = Replicas(figure, self._min_replicas)
             headroom.see(situation.now, value, forecast.load if forecast else 0.0, lead)
             self.capacity.use_up_to(headroom.utilization)
             need.objective_missed = headroom.out_of_reach
@@ -157,9 +160,11 @@ class Demand:
             return None
         if evidence.quality is Quality.EXACT:
             return evidence.value
-        state = self.requests.state if self.requests and evidence.quality is Quality.LOWER_BOUND else State.FREE
+        requests = self.requests
+        if not requests or evidence.quality is not Quality.LOWER_BOUND or requests.state is State.FREE:
+            return None
         # Full pods lose requests unseen. Leaving those minutes out would teach that the peak never came.
-        return None if state is State.FREE else evidence.value * (SMALL_STEP if state is State.GROWING else 1.0)
+        return requests.likely_demand(evidence.value)
 
     def _see_arrivals(self, now: float, arrivals: Evidence, reading: SignalReading) -> None:
         if reading.arrivals and reading.arrivals.counter_reset:

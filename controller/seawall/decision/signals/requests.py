@@ -15,16 +15,22 @@ from seawall.decision.signals.saturation import DOUBLE, SMALL_STEP, Saturation, 
 from seawall.decision.signals.served import Served
 from seawall.decision.signals.sizing import replicas_for, sized
 from seawall.decision.signals.suspicion import Suspicion
+from seawall.decision.signals.usual import Usual
 from seawall.decision.signals.utilization import FULL, TOO_IDLE, Utilization
 
 AT_CAPACITY, _BEYOND_CAPACITY = 0.97, 1.06
 """A rate per replica between these shares of the capacity is held there by the pods. Above, the figure is too low."""
+_PINNED = 0.99
+"""Pods that lose requests soon show this share of their limit, whatever the noise. Pods that are nearly full do not."""
+_RISE_UNSEEN = 2.5
+"""The steeper a rise, the more of it full pods hide: 3% more after a rise of 12%, 60% after one of 100%."""
 _NEARLY_FULL = 0.9
 _CROWD_RISE, _ABRUPT_RISE = 1.02, 1.04
 """A crowd raises the rate this much in one scrape: the first scrape that shows it, and a whole one."""
 _OVER_AIM = 1.08
 """A utilization this far above what the replicas are sized for adds some before the capacity has been learnt anew."""
-_UNCHANGED = 0.02
+_RETEST_FALL = 0.96
+"""A retest has found the pods full when it has taken the rate down to this share. Load wavers by less."""
 _IDLE_AIM = 0.4
 """Pods that are too idle to learn from are removed until they are about this full."""
 _ROOM_TO_RESTORE = 0.9
@@ -47,6 +53,7 @@ class Requests:
         self._at_pods, self._range = signal.request_rate.at_pods, query_range
         self._served = Served(query_range)
         self._rises = Rises() if is_mean_over_range(signal.source.query) else None
+        self._usual = Usual()
         self._saturation = Saturation(signal.name)
         self._suspicion = Suspicion(spec.scale_in.sustained_for, spec.min_replicas)
         self._retest = Retest(capacity, spec.scale_in.sustained_for)
@@ -61,6 +68,13 @@ class Requests:
     @property
     def state(self) -> State:
         return self._saturation.state
+
+    def likely_demand(self, rate: float) -> float:
+        """A guess at what arrives while the pods may be full."""
+        if self.state is not State.GROWING or self._served.at_least < _PINNED * self._saturation.most_served:
+            return rate
+        risen = 1 - self._usual.level / rate if rate > self._usual.level else 0.0
+        return rate * min(DOUBLE, 1 + _RISE_UNSEEN * risen**2)
 
     def lose_sight(self) -> None:
         """The rate has no data, or is known to be wrong. It must not be compared with those before and after."""
@@ -131,6 +145,8 @@ class Requests:
             if rate != served.rate or now >= served.changed_at + served.period:
                 self._earlier_rate = served.rate
             served.see_rate(now, rate, answer)
+            if self._at_pods:
+                self._usual.see(now, rate)
             if self._rises:
                 span = answer.span or self._range - answer.period
                 # Pods that come or go disturb a sum over pods.
@@ -181,15 +197,17 @@ class Requests:
             self._follow_step(situation)
         elif not situation.degraded and self._reaches_capacity(situation):
             abrupt = self.demand > served.rate or served.rate > _ABRUPT_RISE * self._earlier_rate
-            if abrupt and not capacity.retesting:
+            if abrupt and self._usual.is_far_under(self.demand) and not capacity.retesting:
                 saturation.meet_crowd(now, served, capacity.limit)
-            else:
+            elif capacity.retesting or self._per_replica() >= _PINNED * capacity.limit:
                 saturation.grow(now, served, SMALL_STEP, capacity.limit)
             self._retest.borne_out(now)
         elif not self._fullness:
             sign = self._suspicion.see(situation, served, capacity.target)
             if sign and not (self._rises and self._rises.explains(now, served.rate)):
-                saturation.test(now, served, sign)
+                # A step that is within the load's own noise could be followed by chance.
+                least = ceil(served.ready * min(SMALL_STEP, 1 + self._usual.noise))
+                saturation.test(now, served, sign._replace(replicas=max(sign.replicas, least)))
 
     def _follow_step(self, situation: Situation) -> None:
         now, saturation, capacity = situation.now, self._saturation, self._capacity
@@ -214,9 +232,13 @@ class Requests:
         if served.at_least > _BEYOND_CAPACITY * capacity.figure and capacity.source is CapacitySource.SATURATION:
             capacity.forget()
             return False
-        if capacity.retesting and abs(served.rate - retest.rate_before) <= _UNCHANGED * retest.rate_before:
-            return False
         full = AT_CAPACITY * capacity.figure
+        if capacity.retesting:
+            # Pods that are faster than the figure pass through it too as the count falls, but the rate stays up.
+            if served.settled and served.per_replica < full:
+                retest.rate_before = served.rate
+            if served.rate > _RETEST_FALL * retest.rate_before:
+                return False
         if not capacity.retesting and capacity.target >= full:
             return False  # The policy asks for full pods.
         return full <= self._per_replica() <= _BEYOND_CAPACITY * capacity.figure

@@ -30,6 +30,8 @@ _FOLLOWED = 0.8
 """The new pods count as full when the rate has risen by this share of what they can serve."""
 _STILL_FULL = 0.95
 """Once the range has filled, the pods count as full at this share of what they served before."""
+_NO_ROOM = 0.98
+"""From this share on, they may be far behind the demand."""
 _NOT_AT_LIMIT = 0.15
 """A rate that moves by this share while the ready count stands still is not held by the pods."""
 _HELPED = 1.05
@@ -126,7 +128,9 @@ class Saturation:
         else:
             return None
         if followed:
-            self.grow(now, served, DOUBLE, self.most_served)
+            # Pods that have a little room left are close to the demand.
+            barely = served.settled and served.per_replica < _NO_ROOM * limit
+            self.grow(now, served, SMALL_STEP if barely else DOUBLE, self.most_served)
         else:
             self.end(served.rate / target)
         return followed

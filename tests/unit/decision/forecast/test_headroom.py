@@ -4,6 +4,7 @@ import pytest
 
 from seawall.decision.forecast.headroom import Headroom
 from seawall.decision.forecast.history import History
+from seawall.decision.forecast.losses import Replicas
 from tests.unit.decision.timeline import START
 
 DAY = 1440
@@ -47,7 +48,7 @@ def test_the_size_of_the_load_does_not_matter():
 def test_a_rise_that_the_forecast_or_min_replicas_provides_for_needs_no_headroom():
     assert follow(fresh(), spiky, 2 * DAY, forecast=lambda minute: 170)[-1] == 0.9
     small = fresh()
-    small.floor = 200
+    small.replicas = Replicas(capacity=100, min_replicas=2)
     assert follow(small, spiky, 2 * DAY)[-1] == 0.9
 
 
@@ -112,3 +113,9 @@ def test_a_restart_does_not_add_headroom_for_rises_that_the_forecast_met():
     restarted = fresh(remembered=0.9)
     restarted.adopt(past(lambda minute: 180 if minute % 60 == 0 else 100, 2 * DAY), LEAD)
     assert restarted.utilization == 0.9
+
+
+def test_rounding_up_to_whole_replicas_counts_as_headroom():
+    few = fresh()
+    few.replicas = Replicas(capacity=90, min_replicas=1)
+    assert follow(few, spiky, 2 * DAY)[-1] == 0.9

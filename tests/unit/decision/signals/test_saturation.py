@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seawall.decision.outcome import CapacitySource, Cause
+from seawall.decision.signals.usual import Usual
 from tests.unit.decision.service import Service, policy
 from tests.unit.decision.timeline import Timeline, spec
 
@@ -75,7 +76,7 @@ def test_a_known_capacity_shows_a_crowd_without_a_test():
 
 def test_the_first_step_for_a_crowd_shrinks_where_crowds_have_been_small():
     app, peaks = Service(policy(capacityPerReplica=100)), []
-    for _ in range(3):
+    for _ in range(4):
         before = app.run(1200, load=800)
         app.run(300, load=120 * before)
         peaks.append(app.replicas / before)
@@ -139,3 +140,22 @@ def test_a_rate_from_a_gateway_is_taken_as_it_is():
     app = Service(policy(targetPerReplica=80, countedAt="Gateway"), capacity=50)
     app.run(900)
     assert app.counts == sorted(app.counts, reverse=True)
+
+
+def test_a_crowd_stands_clear_of_the_loads_own_swings():
+    steady, swinging = Usual(), Usual()
+    for scrape in range(1, 200):
+        steady.see(15 * scrape, 1500)
+        swinging.see(15 * scrape, 1250 if scrape % 4 < 2 else 1750)
+    assert steady.is_far_under(1700) and not swinging.is_far_under(2200)
+    assert swinging.is_far_under(3100)
+    assert steady.noise == 0 and swinging.noise > 0.5
+
+
+def test_a_retest_frees_pods_that_are_fast_again_although_the_load_wavers():
+    app = Service(policy(), capacity=50)
+    app.run(1200)
+    app.run(3000, capacity=100)
+    for minute in range(30):
+        app.run(60, load=790 if minute % 2 else 765)
+    assert app.learnt is None and app.replicas <= 11
