@@ -32,7 +32,8 @@ def _row(bench: Bench, counted_at: str) -> list[str]:
 
 def _least_cost(curve: Curve) -> float | None:
     """The cost at which the loss is just the objective, between the two targets of the sweep that lie around it."""
-    points = sorted(curve)
+    # At the pods, a target near the capacity makes the HPA collapse. Those runs cost less than the load needs.
+    points = sorted(point for point in curve if point.cost >= 1)
     index = next((index for index, point in enumerate(points) if point.unserved <= OBJECTIVE), None)
     if index is None:
         return None
