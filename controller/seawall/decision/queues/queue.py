@@ -85,7 +85,8 @@ class Queue:
             arrivals, basis = self._unmeasured_arrivals(count, unread=unread)
         else:
             arrivals, basis = (HEADROOM * measured, " (with 10% added for pauses)") if pauses.known else (measured, "")
-        left = min(depth, pauses.backlog)
+        # One message always counts, so that a queue with messages has a replica.
+        left = max(0.0, min(depth - 1, pauses.backlog))
         choice = self._size(arrivals, basis, depth - left, 0.0 if pauses.under_way else watch.backlog.coming)
         if left:
             template = "{}; {} more messages are not counted, as each change of size pauses the work"
@@ -115,13 +116,13 @@ class Queue:
             workers = min(workers, keep)
         running = jobs.running(depth, ready, situation.busy_pods)
         there = depth if jobs.in_depth else depth + running
-        jobs_in_startup = throughput * situation.startup
-        # The workers that there are will take some of the waiting jobs before a new one could.
-        waiting = max(0.0, there - running - running * jobs_in_startup)
+        # If drainWithin leaves time for it, jobs are left to the workers that will be free before a new one is ready.
+        can_wait = max(0.0, min(situation.startup, self._drain_within - situation.startup))
+        waiting = max(0.0, there - running - running * throughput * can_wait)
         choice = self._size(workers * throughput, Phrase(" (the mean of {})", Span(jobs.span)), waiting, 0.0)
         to_take = replicas_for(there, 1.0)
         if watch.backlog.keeps_growing or not jobs.in_depth:
-            to_take += int(max(0.0, workers - running) * jobs_in_startup)
+            to_take += int(max(0.0, workers - running) * throughput * situation.startup)
         keep = min(keep, situation.count)
         if keep > min(choice.replicas, to_take):
             template = "{}: {} workers are kept for new jobs, judging by the last {}"

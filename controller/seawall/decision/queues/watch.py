@@ -16,6 +16,8 @@ _DRAINING = 0.1
 """A backlog that shrinks by this share of the replicas' work is really draining, and not just noisy."""
 _PAUSED_PATIENCE = 4
 """Where each change of size stops the work, fewer replicas are tried this many times less often."""
+_BEYOND_ANY_QUEUE = 1e12
+"""A larger reading counts as this, so that sums of readings neither overflow nor lose their small parts."""
 _DOUBLE_EVERY = 60.0
 """Seconds between doublings while the throughput is not known. That is time enough to measure it."""
 
@@ -40,9 +42,9 @@ class Watch:
 
     def see(self, situation: Situation, reading: Reading, arrivals: Evidence | None, depth: float, ready: int) -> None:
         backlog, target = self.backlog, self._capacity.target
-        measured = arrivals.value if arrivals else None
+        depth, measured = min(depth, _BEYOND_ANY_QUEUE), arrivals.value if arrivals else None
         if measured is not None:
-            self.last_arrivals = measured
+            self.last_arrivals = measured = min(measured, _BEYOND_ANY_QUEUE)
         work = (self.last_arrivals or 0.0) if target == inf else ready * target
         if not backlog.see(situation, depth, reading, ready=ready, work=work, closely=self.pauses.likely):
             return
@@ -107,7 +109,7 @@ class Watch:
             self.stall.see(sample, count=situation.workload.replicas, per_replica=per_replica)
 
     def _learn(self, situation: Situation, arrivals: Evidence, *, doubtful: bool) -> None:
-        backlog, throughput, rate = self.backlog, self.throughput, arrivals.value
+        backlog, throughput, rate = self.backlog, self.throughput, self.last_arrivals
         if situation.incident or self.stall.stalled:
             throughput.retract(situation.now)
         elif rate is None or doubtful or self.pauses.under_way or self.stall.state is CHECKING:

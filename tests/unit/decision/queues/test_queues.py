@@ -1,7 +1,10 @@
+import re
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from seawall.decision.outcome import Cause
+from tests.unit.decision.queues.brokers import ARRIVALS, queue
 from tests.unit.decision.timeline import QUEUE, Timeline, spec
 
 MEASURED = {"name": "jobs", "queueDepth": QUEUE["queueDepth"] | {"arrivalRateQuery": "arrivals"}}
@@ -137,3 +140,18 @@ def test_an_arrival_rate_with_no_data_makes_the_signal_blind_while_its_depth_sti
     t = Timeline(spec(MEASURED), 2, jobs=12_000)
     assert t.run() == 12
     assert t.decision.signals[0].blind
+
+
+amounts = st.sampled_from([None, 0, 0, 1, 6, 500, 1e6, 1e-9, 1e308])
+phases = st.lists(st.tuples(st.integers(1, 12), amounts, amounts, st.sampled_from([None, 0, 1, 50])), max_size=8)
+
+
+@given(phases, st.sampled_from([None, 1e-5, 0.01, 10, 1e6]), st.booleans())
+def test_any_readings_give_a_decision_and_a_waiting_message_gets_a_replica(phases, throughput, measured):
+    t = Timeline(spec(queue(throughput, **(ARRIVALS if measured or not throughput else {})), minReplicas=0), 3)
+    for samples, depth, arrivals, ready in phases:
+        t.app.facts = {} if ready is None else {"ready": ready}
+        for _ in range(samples):
+            assert t.run(jobs=depth, arrivals=arrivals) >= ((depth or 0) >= 1)
+            assert not re.search(r"\b(inf|nan)\b", t.decision.reason)
+            t.second += 44
