@@ -11,10 +11,13 @@ spec:
   signals:
     - name: lag
       queueDepth:
-        # The inner max counts each partition once, however many exporters run. A partition with no commit reads -1.
+        # The inner max counts each partition once, however many exporters run.
+        # A partition with no commit has a lag of -1, or no series. It counts as 1 message, which keeps a consumer.
         query: >-
-          sum(clamp_min(max by (partition) (kafka_consumergroup_lag{consumergroup="clickstream", topic="clicks"}), 0))
-        arrivalRateQuery: sum(max by (partition) (rate(kafka_topic_partition_current_offset{topic="clicks"}[1m])))
+          sum(max by (topic, partition) (kafka_consumergroup_lag{consumergroup="clickstream", topic="clicks"} >= 0)
+          or group by (topic, partition) (kafka_topic_partition_current_offset{topic="clicks"}))
+        arrivalRateQuery: sum(max by (partition) (rate(kafka_topic_partition_current_offset{topic="clicks"}[2m])))
+        # A first figure. Seawall corrects it from what the consumers complete.
         throughputPerReplica: 500
         drainWithin: 5m
   scaleIn:

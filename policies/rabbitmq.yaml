@@ -17,7 +17,10 @@ spec:
         # max, because a broker that is scraped twice repeats the value.
         query: max(rabbitmq_queue_messages{vhost="/", queue="invoices"})
         # Optional. Leave it out if your broker has no such counter, and arrivals are inferred from the depth.
+        # Each node of a cluster counts only its own publishers, so the nodes (instance) are added up.
         arrivalRateQuery: >-
-          sum(max by (exchange) (rate(rabbitmq_queue_exchange_messages_published_total{vhost="/", queue="invoices"}[1m])))
+          sum(max by (instance, exchange)
+          (rate(rabbitmq_queue_exchange_messages_published_total{vhost="/", queue="invoices"}[1m])))
+        # With arrivalRateQuery this is optional, and Seawall corrects it.
         throughputPerReplica: 10
         drainWithin: 2m

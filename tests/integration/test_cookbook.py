@@ -22,8 +22,8 @@ VALUES = {
     "basket": [300, 40],
     "chat": [500],
     "checkout": [160],
-    "clickstream": [900, 700],
-    "invoice-worker": [120, 15],
+    "clickstream": [901, 700],
+    "invoice-worker": [120, 22],
     "order-worker": [60],
     "orders-api": [160, 30],
     "product-page": [200],
@@ -32,6 +32,7 @@ VALUES = {
     "storefront": [160, 30],
     "thumbnails": [130, 2],
     "tickets": [160],
+    "video-worker": [4],
 }
 
 
@@ -76,6 +77,16 @@ def test_the_queries_count_each_request_and_message_once(samples, prometheus):
             # A short range, so as not to wait for a long one to fill.
             quick = re.sub(r"\[\d+[sm]\]", "[3s]", query)
             wait_for(lambda quick=quick: prometheus.value(quick), pytest.approx(value, rel=0.02))
+
+
+def test_an_empty_redis_list_is_zero_only_while_redis_is_up(exporter, prometheus):
+    query = load_resources([COOKBOOK / "job-workers.yaml"]).policies[0].spec.signals[0].source.query
+    exporter.remove("redis_key_size")
+    exporter.remove("jobs_running")
+    exporter.gauge("redis_up", 1, job="redis")
+    wait_for(lambda: prometheus.value(query), 0)
+    exporter.gauge("redis_up", 0, job="redis")
+    wait_for(lambda: prometheus.value(query) is None)
 
 
 def test_the_controller_reads_every_signal_and_breaker_of_the_applied_examples(
