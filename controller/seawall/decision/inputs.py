@@ -35,6 +35,8 @@ class Reading:
     """The value has jumped, and a counter behind it stepped back within the range, which inflates a rate."""
     unscraped: bool = False
     """The series behind a rate have gone, and the value is only what is left in its range."""
+    earlier: Sequence[tuple[float, float]] = ()
+    """Times and values since the last reading, oldest first, where the value began to rise between two polls."""
 
 
 NOT_READ = Reading(None, problem="not read yet")

@@ -151,7 +151,8 @@ class Requests:
                 span = answer.span or self._range - answer.period
                 # Pods that come or go disturb a sum over pods.
                 may_begin = not self._at_pods or served.barely_changed
-                self._rises.see(now, rate, period=answer.period, span=span, may_begin=may_begin)
+                for time, each in (*answer.earlier, (now, rate)):
+                    self._rises.see(time, each, period=answer.period, span=span, may_begin=may_begin)
         self.demand = max(rate, self._rises.heading_for) if self._rises else rate
         if situation.incident or not situation.workload.ready:
             return

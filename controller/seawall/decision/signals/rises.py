@@ -90,7 +90,7 @@ class Rises:
             self._explains_until = now + span + period
         if now < self._filled_at:
             # Soon the new pods will disturb the rate, so only the climb of the first scrapes is multiplied.
-            if now <= self._clear_at + period:
+            if now <= max(self._clear_at + period, self._calm_at + 2 * period):
                 self._step = scrapes * climb
             self.heading_for = self._base + self._step if climb > 0 else 0.0
             return

@@ -16,6 +16,13 @@ def test_a_clear_step_is_met_before_the_range_has_filled(over, noise):
     assert max(app.counts) <= 44
 
 
+def test_a_step_is_met_whenever_the_few_pods_happen_to_be_scraped():
+    for seed in range(30):
+        app = Service(policy(), 6, seed=seed, capacity=10_000, load=470)
+        app.run(120 + seed)
+        assert 22 <= app.run(36, load=1880) <= 26, seed
+
+
 @pytest.mark.parametrize("over", [60, 300])
 def test_noise_is_not_taken_for_a_step(over):
     app = Service(policy(over), 12, capacity=10_000, noise=0.5, load=760)
