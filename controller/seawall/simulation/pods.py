@@ -51,6 +51,8 @@ class Pods:
         self.surge = 0
         """New pods that a rollout has started beside the count."""
         self.starts = 0
+        self.became_ready = 0
+        """How many pods have, since the start."""
         self._troubles, self._startup = troubles, startup
         self._starting, self._cold = _Batches(), _Batches()
         self._crashed = 0
@@ -124,7 +126,7 @@ class Pods:
             self._crashed = 0
             started = self._starting.take_due(second)
             self.ready += started
-            self._begin_warming(second, started)
+            self._welcome(second, started)
             self._roll(second)
         self._cold.take_due(second)
 
@@ -138,14 +140,15 @@ class Pods:
     def _roll(self, second: int) -> None:
         if self._surge_ready_at <= second:
             self._old -= self.surge
-            self._begin_warming(second, self.surge)
+            self._welcome(second, self.surge)
             self.surge, self._surge_ready_at = 0, inf
         if self._old and not self.surge:
             self.surge = min(self._old, ceil(self.count * _SURGE))
             self._surge_ready_at = second + max(self._startup, 1)
             self.starts += self.surge
 
-    def _begin_warming(self, second: int, count: int) -> None:
+    def _welcome(self, second: int, count: int) -> None:
+        self.became_ready += count
         if warm_up := self._troubles.warm_up:
             self._cold.add(count, due=second + warm_up.seconds)
 

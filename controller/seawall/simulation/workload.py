@@ -103,7 +103,9 @@ class SimulatedWorkload:
             self._tell_breakers(second, dependencies, calling=shed < 1)
         pods = self.pods
         power = pods.power * (self.service.degraded_speedup if self.degraded else 1.0)
-        serving = Serving(ready=pods.ready, power=power, scraped=pods.scraped, health=health)
+        serving = Serving(
+            ready=pods.ready, power=power, scraped=pods.scraped, health=health, became_ready=pods.became_ready
+        )
         if serving != self._serving:
             self._serving = serving
             for flow in self._flows:

@@ -51,11 +51,15 @@ STEP = [{"at": "0s", "value": 400}, {"at": "1m", "value": 1600}]
 
 def test_pods_count_only_what_they_serve_and_a_gateway_counts_everything():
     pods, gateway = (watch(signal, load=STEP, counts={120: 20}) for signal in (pod_rate(), rate()))
-    assert pods.values(60, 75, 90, 180, 195, 210) == [400, 600, 800, 800, 1200, 1600]
+    assert pods.values(60, 75, 90, 180, 195, 210) == [400, 600, 800, 800, 720, 1600]
     assert gateway.values(60, 75, 90, 180) == [400, 1000, 1600, 1600]
     assert pods.total.unserved == gateway.total.unserved == 800 * 120
     assert (pods.signal(90).load.pods, gateway.signal(90).load.pods) == (8, None)
     assert pods.signal(90).load.span == gateway.signal(90).load.span == 30
+
+
+def test_a_new_pod_has_no_rate_until_its_second_scrape():
+    assert watch(pod_rate(over="1m"), load=400, counts={0: 16}).values(60, 75, 90) == [400, 350, 400]
 
 
 def test_pods_that_are_full_from_the_start_never_show_the_whole_load():
@@ -124,7 +128,7 @@ def test_cold_pods_serve_less_and_hold_connections_longer():
 @pytest.mark.parametrize(("query", "after_15s"), [("sum(busy) / sum(threads)", 1), ("avg(rate(cpu[30s]))", 0.75)])
 def test_utilization_is_busy_replicas_over_ready_ones(query, after_15s):
     watcher = watch(pod_rate(None, utilizationQuery=query), load=STEP, capacityPerReplica=100)
-    assert [watcher.signal(second).utilization.value for second in (0, 45, 75, 120)] == [0.5, 0.5, after_15s, 1]
+    assert [watcher.signal(second).utilization.value for second in (0, 60, 75, 120)] == [0.5, 0.5, after_15s, 1]
 
 
 def test_a_degraded_replica_serves_more():

@@ -35,6 +35,8 @@ class Serving(NamedTuple):
     scraped: int = 0
     """The ready pods that Prometheus can reach."""
     health: Health = Health()
+    became_ready: int = 0
+    """How many pods have, since the start."""
 
 
 def rate_range(query: str) -> float:

@@ -1,12 +1,13 @@
 """Requests, as a rate and as open connections."""
 
 from bisect import bisect_right
+from collections import deque
 from math import inf
 
 from seawall.api.signals import Signal
 from seawall.decision.inputs import Reading, SignalReading
 from seawall.promql.syntax import longest_range
-from seawall.simulation.flows.flow import Flow
+from seawall.simulation.flows.flow import Flow, Serving
 from seawall.simulation.steps import Meter
 from seawall.simulation.world import Service
 
@@ -21,22 +22,33 @@ class Requests(Flow):
         self._undercounted_until = -inf
         """Since then the pods have counted every request, so their rate is a gateway's."""
         self._all_gaps = self.demand.load.gaps_with(self._gaps)
-        self._has_utilization = signal.utilization_query is not None
+        self._busy = Meter() if signal.utilization_query else None
         self._utilization_range = longest_range(signal.utilization_query or "")
-        self._busy = Meter() if self._utilization_range else None
+        self._new_pods: deque[tuple[int, int]] = deque()
+        """When each batch became ready, and its size, until all of it has been scraped twice."""
+
+    def change(self, second: int, serving: Serving) -> None:
+        if (self._counted or self._busy) and serving.became_ready > self._serving.became_ready:
+            self._new_pods.append((second, serving.became_ready - self._serving.became_ready))
+        super().change(second, serving)
 
     def read(self, scrape: int, second: int, now: float) -> SignalReading:
         rate, pods = self._samples[scrape], None
+        while self._new_pods and self._new_pods[0][0] + 2 * self._period <= second:
+            self._new_pods.popleft()
+        if self._counted or self._busy:
+            self._serve_through(second)
         if rate is not None:
             rate *= self._scale
             if self._counted:
-                self._serve_through(second)
                 pods = self._serving.scraped
                 if second - self._range < self._undercounted_until:
                     rate = self._counted_rate(self._counted, second)
+                if self._new_pods:
+                    rate = max(0.0, rate - self._unseen(self._counted, second, self._range))
         reading = SignalReading(self._reading(rate, second, now, pods))
-        if self._has_utilization:
-            reading.utilization = self._utilization(scrape, second, now)
+        if self._busy:
+            reading.utilization = self._utilization(self._busy, scrape, second, now)
         return reading
 
     def _serve_through(self, second: int) -> None:
@@ -55,7 +67,9 @@ class Requests(Flow):
             elif self._undercounted_until == inf:
                 self._undercounted_until = second
         if self._busy:
-            self._busy.set(second, self._busy_replicas(load))
+            # A slow dependency holds each request longer, so it keeps more of a replica busy.
+            share = min(1.0, load * self._serving.health.latency / self._capacity) if self._capacity else 0.0
+            self._busy.set(second, share * self._serving.ready)
 
     def _counted_rate(self, counted: Meter, second: int) -> float:
         """A counter bridges a gap that lies inside the range, but not one in which the range begins."""
@@ -65,25 +79,28 @@ class Requests(Flow):
             return counted.mean(resumed, second) * (second - resumed) / self._range
         return counted.mean(start, second)
 
-    def _busy_replicas(self, load: float) -> float:
-        """A slow dependency holds each request longer, so it keeps more of a replica busy."""
-        serving = self._serving
-        return serving.ready * min(1.0, load * serving.health.latency / self._capacity) if self._capacity else 0.0
+    def _unseen(self, meter: Meter, second: int, over: float) -> float:
+        """The part of a rate that is in new pods. One has no rate until its second scrape, 1 to 2 periods on."""
+        unseen = 0.0
+        for since, count in self._new_pods:
+            share = count / max(count, self._serving.ready) * min(1.0, 2 - (second - since) / self._period)
+            if span := min(second - since, over):
+                unseen += share * meter.mean(second - span, second) * span / over
+        return unseen
 
-    def _utilization(self, scrape: int, second: int, now: float) -> Reading:
-        """Busy replicas over ready ones. With a range, it is like CPU over requests: only the upper part is a mean."""
-        load, serving = self._gauge[scrape], self._serving
-        if load is None:
+    def _utilization(self, busy: Meter, scrape: int, second: int, now: float) -> Reading:
+        """Busy replicas over those that are ready now. As with CPU over requests, only the upper part is a mean."""
+        serving, over = self._serving, self._utilization_range
+        if self._gauge[scrape] is None:
             return self._blind(now)
         if not serving.scraped:
             return Reading(None, now, absent=True, period=self._period, pods=0)
-        if self._busy:
-            self._serve_through(second)
-            busy = self._busy.mean(second - self._utilization_range, second)
+        if over:
+            replicas = max(0.0, busy.mean(second - over, second) - self._unseen(busy, second, over))
         else:
-            busy = self._busy_replicas(load * self._scale)
-        span = self._utilization_range or None
-        return Reading(busy / serving.ready, now, period=self._period, span=span, pods=serving.scraped)
+            # Each pod is scraped at its own moment, so the sum of their gauges is a mean over one period.
+            replicas = busy.mean(second - self._period, second)
+        return Reading(replicas / serving.ready, now, period=self._period, span=over or None, pods=serving.scraped)
 
 
 class Connections(Flow):
