@@ -2,8 +2,13 @@
 
 import time
 
+from seawall.decision.inputs import Reading
+from seawall.prometheus.client import Client
 from seawall.prometheus.connection import Connection
+from seawall.prometheus.freshness.skipped import read_skipped
+from seawall.prometheus.polling.feeds import Feed
 from seawall.prometheus.servers import Server
+from seawall.promql.merging import template_of
 from tests.integration.followed import Followed, spec_of
 from tests.rig.waiting import wait_for
 
@@ -80,3 +85,21 @@ def test_a_server_that_hangs_or_is_refused_affects_only_its_own_signals(promethe
         assert "belongs to other namespaces" in followed.reading("prying").problem
         followed.poller.unregister(("shop", "prying"))
     assert prometheus_proxy.count("777") == 0
+
+
+def test_the_values_between_two_polls_are_read_for_each_member(exporter, prometheus):
+    queries = [f'sum(rate(skipped_total{{pod=~"{app}-.*"}}[6s]))' for app in ("steady", "rising")]
+    for app in ("steady", "rising"):
+        exporter.counter("skipped_total", 100, pod=f"{app}-0")
+    wait_for(lambda: (prometheus.value(queries[1]) or 0) > 60)
+    exporter.counter("skipped_total", 1000, pod="rising-0")
+    wait_for(lambda: prometheus.value(queries[1]) > 700)
+    feeds, client = [Feed(query, False, *template_of(query)) for query in queries], Client(Connection(prometheus.url))
+    for feed in feeds:
+        feed.latest = Reading(1, period=6), ()
+    steady, rising = read_skipped(client, 5, feeds, time.time()).values()
+    ages, values = zip(*rising, strict=True)
+    assert list(ages) == sorted(ages, reverse=True)
+    assert 0 < ages[-1] < ages[0] <= 6
+    assert values[0] + 200 < values[-1]
+    assert max(value for _, value in steady) < 130

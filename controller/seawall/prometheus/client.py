@@ -65,7 +65,14 @@ class Client:
         return self._call(ask, attempts=1)
 
     def query_range(
-        self, query: str, start: float, end: float, step: float, *, page_points: int = MAX_PAGE_POINTS
+        self,
+        query: str,
+        start: float,
+        end: float,
+        step: float,
+        *,
+        page_points: int = MAX_PAGE_POINTS,
+        timeout: float = RANGE_TIMEOUT,
     ) -> RangeAnswer:
         """The query's values from `start` to `end`, in epoch seconds. The start and step are made whole seconds."""
         whole_step = max(1, round(step))
@@ -73,7 +80,7 @@ class Client:
         joined: dict[frozenset[tuple[str, str]], RangeSeries] = {}
         warnings: dict[str, None] = {}
         for first in range(0, len(times), page_points):
-            page = self._page(query, times[first : first + page_points])
+            page = self._page(query, times[first : first + page_points], timeout)
             warnings |= dict.fromkeys(page.warnings)
             for labels, points in page.series:
                 joined.setdefault(frozenset(labels.items()), RangeSeries(labels, [])).points.extend(points)
@@ -126,12 +133,12 @@ class Client:
         evaluated = float(result[0]["value"][0]) if result else 0.0
         return Answer(series, session.last.warnings, evaluated, sent, time.monotonic() - sent)
 
-    def _page(self, query: str, times: range) -> RangeAnswer:
+    def _page(self, query: str, times: range, timeout: float) -> RangeAnswer:
         def ask() -> RangeAnswer:
             library, session = self._connect(MAX_ANSWER_BYTES)
             start, end = (datetime.fromtimestamp(moment, UTC) for moment in (times[0], times[-1]))
             send = partial(library.custom_query_range, for_any_version(query), start, end, str(times.step))
-            result = self._send(lambda parameters: send(parameters, RANGE_TIMEOUT), RANGE_TIMEOUT)
+            result = self._send(lambda parameters: send(parameters, timeout), timeout)
             return RangeAnswer(_range_series(result), session.last.warnings)
 
         return self._call(ask)

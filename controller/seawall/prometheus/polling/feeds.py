@@ -67,11 +67,24 @@ class Feed:
             return False
         return self.inflated or self.movement.has_jumped(value)
 
+    def rose_unwatched(self, series: Sequence[Series]) -> bool:
+        if not self.template.counters or self.per_pod or (value := self._value_of(series)) is None:
+            return False
+        return self.movement.rose_unwatched(time.monotonic(), value, self.reading.period)
+
     def forget_pods(self) -> None:
         for cadence in self.cadences:
             cadence.pods = None
 
-    def take(self, series: Sequence[Series], doubt: str, now: float, fresh_until: float) -> None:
+    def take(
+        self,
+        series: Sequence[Series],
+        doubt: str,
+        now: float,
+        fresh_until: float,
+        skipped: Sequence[tuple[float, float]] = (),
+    ) -> None:
+        """`skipped` has values from before this answer, each with how many seconds before."""
         value = self._value_of(series)
         problem = "" if value is not None else number_problem(series) if series else "the query gives no series"
         period = 0.0
@@ -97,6 +110,7 @@ class Feed:
             pods=self._pods if value is not None else None,
             counter_reset=self.inflated and value is not None,
             unscraped=unscraped,
+            earlier=tuple((now - age, earlier) for age, earlier in skipped if now - age > self.reading.at),
         )
         self.latest = reading, series if self.per_pod and value is not None else ()
         if not self.per_pod:

@@ -1,42 +1,54 @@
-"""What must be found out about a value that has jumped or fallen, before the core may act on it."""
+"""What must be found out about a value that has risen or fallen, before the core may act on it."""
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from seawall.prometheus.answers import PrometheusError, Series
 from seawall.prometheus.client import Client
 from seawall.prometheus.freshness.probes import probe_ages
 from seawall.prometheus.freshness.resets import find_inflated
+from seawall.prometheus.freshness.skipped import Skipped, read_skipped
 from seawall.prometheus.polling.feeds import Feed
 
 
 def when_explained(
-    client: Client, timeout: float, results: dict[Feed, list[Series]], evaluated: float
-) -> Iterator[list[Feed]]:
+    client: Client, timeout: float, results: dict[Feed, list[Series]], evaluated: float, *, with_skipped: bool
+) -> Iterator[dict[Feed, Skipped]]:
     """The feeds in batches, each as soon as it can be passed on. Those that have not changed much come first."""
-    send = partial(client.query, timeout=timeout)
     fallen = [feed for feed, series in results.items() if feed.may_have_lost_pods(series)]
     jumped = [feed for feed, series in results.items() if feed.may_be_inflated(series)]
-    yield list(results.keys() - {*fallen, *jumped})
-    if jumped:
-        try:
-            inflated = find_inflated(send, partial(client.samples, timeout=timeout), jumped, evaluated)
-        except PrometheusError:
-            # A server that is struggling under a real crowd must not hold the scale-out back.
-            inflated = {feed for feed in jumped if feed.inflated}
-        for feed in jumped:
-            feed.inflated = feed in inflated
-        yield list({*jumped} - {*fallen})
+    risen = [feed for feed, series in results.items() if with_skipped and feed.rose_unwatched(series)]
+    yield dict.fromkeys(results.keys() - {*fallen, *jumped, *risen}, ())
+    skipped: dict[Feed, Skipped] = {}
+    # A server that is struggling under a real crowd must not hold the scale-out back.
+    with suppress(PrometheusError):
+        if jumped:
+            _look_for_resets(client, timeout, jumped, evaluated)
+        if risen:
+            skipped = read_skipped(client, timeout, risen, evaluated)
+    yield {feed: skipped.get(feed, ()) for feed in {*jumped, *risen} - {*fallen}}
     if fallen:
-        for cadence in (cadence for feed in fallen for cadence in feed.cadences):
-            cadence.fell_at = time.monotonic()
-        try:
-            probe_ages(send, fallen)
-        except PrometheusError:
-            for feed in fallen:
-                feed.forget_pods()
-        else:
-            for feed in fallen:
-                feed.movement.fall_explained()
-        yield fallen
+        _count_pods(client, timeout, fallen)
+        yield dict.fromkeys(fallen, ())
+
+
+def _look_for_resets(client: Client, timeout: float, feeds: list[Feed], evaluated: float) -> None:
+    send, read = partial(client.query, timeout=timeout), partial(client.samples, timeout=timeout)
+    inflated = find_inflated(send, read, feeds, evaluated)
+    for feed in feeds:
+        feed.inflated = feed in inflated
+
+
+def _count_pods(client: Client, timeout: float, feeds: list[Feed]) -> None:
+    for cadence in (cadence for feed in feeds for cadence in feed.cadences):
+        cadence.fell_at = time.monotonic()
+    try:
+        probe_ages(partial(client.query, timeout=timeout), feeds)
+    except PrometheusError:
+        for feed in feeds:
+            feed.forget_pods()
+    else:
+        for feed in feeds:
+            feed.movement.fall_explained()

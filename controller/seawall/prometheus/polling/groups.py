@@ -130,16 +130,18 @@ class Group:
             self.took, self.troubled = inf, len(results) > 1
 
     def _pass_on(self, turn: Turn, answer: Answer, results: dict[Feed, list[Series]]) -> None:
-        # The next answer may wait for a probe before it and for two after it.
-        grace = max(0.0, self._all_due - time.monotonic()) + turn.slack + 4 * answer.took + _QUICK_TIMEOUT
+        # The next answer may wait for a probe before it and for three after it.
+        grace = max(0.0, self._all_due - time.monotonic()) + turn.slack + 5 * answer.took + _QUICK_TIMEOUT
         fresh_until = turn.clock() + grace
-        for batch in when_explained(turn.client, self._timeout, results, answer.time):
+        # The values between two polls are wanted only where they would have been polled, had the rise been known.
+        with_skipped = self._prober.rhythm.gap_while_moving(1) < inf and not turn.client.connection.min_interval
+        for batch in when_explained(turn.client, self._timeout, results, answer.time, with_skipped=with_skipped):
             now = turn.clock()
-            for feed in batch:
+            for feed, skipped in batch.items():
                 if results[feed] and feed.reading.absent:
                     self._prober.look_soon()
-                feed.take(results[feed], answer.doubt, now, fresh_until)
-            turn.tell(batch)
+                feed.take(results[feed], answer.doubt, now, fresh_until, skipped)
+            turn.tell(list(batch))
 
     def _weigh(self, client: Client, feeds: list[Feed], answer: Answer, took_before: float) -> None:
         """Choose the lane and the timeout, and see whether a slow query should be cut up."""

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.prometheus.answers import Answer, Fault, PrometheusError, Series
+from seawall.prometheus.answers import Answer, Fault, PrometheusError, RangeAnswer, RangeSeries, Series
 from seawall.prometheus.client import TIMEOUT
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.polling.feeds import Feed
@@ -36,13 +36,20 @@ class Server:
     def ping(self, timeout):
         return 0.001
 
+    samples = None
+
+    def query_range(self, query, start, end, step, timeout):
+        return RangeAnswer([RangeSeries({}, [(start, 101), (end, 140)])], ())
+
     def query(self, query, timeout, **_):
         apps, sent = set(re.findall(r"app-\d+", query)), self.clock.now
         took = self.seconds(apps)
         self.clock.now += min(took, timeout)
         if took > timeout:
             raise PrometheusError("no answer", Fault.TIMEOUT)
-        if "count_over_time" in query:
+        if "resets" in query:
+            series = []
+        elif "count_over_time" in query:
             series = [Series({"app": app, "seawall_probe": "0"}, PERIOD) for app in apps]
         elif "timestamp" in query:
             stamps = {f"pod-{phase}": sent - (sent - phase) % PERIOD for phase in (1, 6, 11)}
@@ -61,7 +68,7 @@ class Fleet:
 
     def add(self, count):
         for _ in range(count):
-            query = f'sum(load{{app="app-{len(self.feeds)}"}})'
+            query = f'sum(rate(load{{app="app-{len(self.feeds)}"}}[1m]))'
             self.feeds.append(Feed(query, False, *template_of(query)))
             self.grouping.add(self.feeds[-1], self.clock.now)
 
@@ -133,6 +140,18 @@ def test_a_large_fleet_is_read_once_a_period_and_a_moving_value_six_times(clock)
     fleet.run(4 * PERIOD)
     assert sum(len(apps) == 600 for _, apps in server.polls) == 4
     assert sum(apps == {"app-3"} for _, apps in server.polls) >= 3 * 5
+
+
+def test_a_rise_between_two_polls_comes_with_the_values_that_were_skipped(clock):
+    fleet = Fleet(server := Server(clock), 600)
+    fleet.run(61)
+    server.load = lambda app: 150 if app == "app-3" else 100
+    while (reading := fleet.feeds[3].reading).value == 100:
+        fleet.run(1)
+    assert [(round(reading.at - at), value) for at, value in reading.earlier] == [(13, 101), (1, 140)]
+    fleet.run(3)
+    assert fleet.feeds[3].reading.at > reading.at
+    assert not any(feed.reading.earlier for feed in fleet.feeds)
 
 
 def test_no_query_is_polled_more_often_than_the_least_interval_allows(clock):
