@@ -36,7 +36,8 @@ class Server:
     def ping(self, timeout):
         return 0.001
 
-    samples = None
+    def samples(self, selector, timeout):
+        return []
 
     def query_range(self, query, start, end, step, timeout):
         return RangeAnswer([RangeSeries({}, [(start, 101), (end, 140)])], ())
@@ -148,7 +149,7 @@ def test_a_rise_between_two_polls_comes_with_the_values_that_were_skipped(clock)
     server.load = lambda app: 150 if app == "app-3" else 100
     while (reading := fleet.feeds[3].reading).value == 100:
         fleet.run(1)
-    assert [(round(reading.at - at), value) for at, value in reading.earlier] == [(13, 101), (1, 140)]
+    assert [(reading.at - at, value) for at, value in reading.earlier] == [(12.5, 101), (1.25, 140)]
     fleet.run(3)
     assert fleet.feeds[3].reading.at > reading.at
     assert not any(feed.reading.earlier for feed in fleet.feeds)
