@@ -93,8 +93,8 @@ class Headroom:
         counted, objective = self._counted()
         unavoidable = counted[-1]
         self.out_of_reach = unavoidable > objective
-        # The further out of reach the objective is, the less is spent on it: up to twice the unavoidable loss is taken.
-        allowed = max(_AIM * objective, unavoidable, 2 * unavoidable - objective)
+        # The further out of reach the objective is, the less is spent on it. There is no edge for the count to flap at.
+        allowed = max(_AIM * objective, unavoidable * (unavoidable / objective if self.out_of_reach else 1.0))
         best = next(each for each, lost in zip(self._candidates, counted, strict=True) if lost <= allowed)
         self.utilization = min(best, at_most, self._most_allowed(), _OUT_OF_REACH if self.out_of_reach else best)
 

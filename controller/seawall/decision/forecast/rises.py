@@ -42,13 +42,6 @@ RHYTHMS = (
 )
 
 
-class _Sighting(NamedTuple):
-    """What followed this point of one earlier period."""
-
-    rise: float
-    minute: int
-
-
 class Outlook(NamedTuple):
     """The view from the minute `now`, `ahead` minutes forward."""
 
@@ -59,60 +52,66 @@ class Outlook(NamedTuple):
 
     def rise(self, rhythm: Rhythm, *, over: float) -> float:
         """What load should still rise by, if it keeps to this rhythm; 0 unless that is above `over`."""
-        past = self._sightings(rhythm, over)
+        if not (past := self._sightings(rhythm, over)):
+            return 0.0
+        rises = list(past.values())
         needed = max(_LEAST_SIGHTINGS, ceil(rhythm.share * len(past)))
         if len(past) >= needed:
-            rise = min(sorted(past)[-needed].rise, max(past[: rhythm.strikes]).rise)
-        elif past and rhythm is DAILY:
+            rise = min(sorted(rises)[-needed], max(rises[: rhythm.strikes]))
+        elif rhythm is DAILY:
             # With one day on record, the second sighting must come from another hour.
-            rise = min(past[0].rise, self._most_like(range(self.now - 60, self.now - DAY, -60)))
+            rise = min(rises[0], self._most_like(range(self.now - 60, self.now - DAY, -60)))
         else:
             return 0.0
         if rise <= over:
             return 0.0
-        seen = [each.minute for each in past if each.rise >= rise]
-        heights = [self._height(minute, rhythm.wander) for minute in seen]
-        if rhythm is DAILY:
-            rise = self._on_this_weekday(rise, min(heights), first_seen=seen[-1])
+        seen = [minute for minute, each in past.items() if each >= rise]
+        if rhythm is DAILY and (rise := self._on_this_weekday(rise, seen)) <= over:
+            return 0.0
         # A rise that has come early is in the level already. Only the rest of its whole height is still to come.
         risen = self.level - min(self.week.known(self.now - rhythm.wander, self.now), default=self.level)
-        rise = min(rise, max(heights) - risen)
-        return rise if rise > over else 0.0
+        rest = 0.0
+        for minute in seen:
+            if (rest := max(rest, self._height(minute, rhythm.wander) - risen)) >= rise:
+                return rise
+        return rest if rest > over else 0.0
 
-    def _sightings(self, rhythm: Rhythm, over: float) -> list[_Sighting]:
-        """Newest first. None at all if the latest periods had no rise above `over`, which saves reading the rest."""
-        past = []
+    def _sightings(self, rhythm: Rhythm, over: float) -> dict[int, float]:
+        """The rise after this point of each earlier period, by its minute and newest first.
+
+        None at all if the latest periods had no rise above `over`, which saves reading the rest.
+        """
+        past, promising, rise_from, ahead = {}, False, self.week.rise, self.ahead
         for back in range(1, rhythm.looks_back + 1):
-            if sighting := self._after(self.now - back * rhythm.minutes):
-                past.append(sighting)
-            if back >= rhythm.strikes and (not past or max(past[: rhythm.strikes]).rise <= over):
-                return []
+            then = self.now - back * rhythm.minutes
+            if (rise := rise_from(then + 1 - LEVEL_MINUTES, LEVEL_MINUTES, ahead)) is not None:
+                past[then] = rise
+                promising = promising or rise > over
+            if back >= rhythm.strikes and not promising:
+                return {}
         return past
-
-    def _after(self, minute: int) -> _Sighting | None:
-        values = self.week.get(minute + 1 - LEVEL_MINUTES, LEVEL_MINUTES + self.ahead)
-        if not values:
-            return None
-        return _Sighting(max(values[LEVEL_MINUTES:]) - sorted(values[:LEVEL_MINUTES])[LEVEL_MINUTES // 2], minute)
 
     def _most_like(self, minutes: Iterable[int]) -> float:
         """The highest rise that is like one that followed any of these minutes."""
-        return max((sighting.rise for sighting in map(self._after, minutes) if sighting), default=0.0) / ALIKE
+        rises = (self.week.rise(minute + 1 - LEVEL_MINUTES, LEVEL_MINUTES, self.ahead) for minute in minutes)
+        return max(filter(None, rises), default=0.0) / ALIKE
 
     def _height(self, minute: int, wander: int) -> float:
         """From the lowest load before a minute to the highest around it."""
         before, after = self.week.known(minute - wander, minute), self.week.known(minute + 1, minute + wander)
         return max(before + after) - min(before) if before else 0.0
 
-    def _on_this_weekday(self, rise: float, height: float, *, first_seen: int) -> float:
+    def _on_this_weekday(self, rise: float, seen: list[int]) -> float:
         """Last week tells the days off, in any time zone. Until it is on record, the calendar in UTC must do."""
         now, last_week = self.now, self.now - DAYS * DAY
         if self.week.get(last_week, 1) is None:
             weekend_so_far = filter(_is_weekend, range(now - 60, now - (DAYS - _WORKING_DAYS) * DAY, -60))
             return min(rise, self._most_like(weekend_so_far)) if _is_weekend(now) else rise
-        if first_seen > now - _WORKING_DAYS * DAY:
+        if seen[-1] > now - _WORKING_DAYS * DAY:
             return rise
-        height_then = self._height(last_week, DAILY.wander)
+        if last_week in seen:
+            return rise
+        height_then, height = self._height(last_week, DAILY.wander), self._height(seen[0], DAILY.wander)
         return rise * height_then / height if height_then < ALIKE * height else rise
 
 

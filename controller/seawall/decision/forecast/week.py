@@ -1,6 +1,7 @@
 """A week of one value a minute, in a byte each."""
 
 from array import array
+from collections.abc import Sequence
 
 DAY = 1440
 """In minutes."""
@@ -18,6 +19,10 @@ _ROOM_TO_GROW = 1.2
 
 def _scale_for(highest: float) -> float:
     return max(highest * _ROOM_TO_GROW / _STEPS, 1 / LARGEST)
+
+
+def _rise(values: Sequence[float], before: int) -> float:
+    return max(values[before:]) - sorted(values[:before])[before // 2]
 
 
 class Week:
@@ -73,6 +78,17 @@ class Week:
             scale = self._scales[slot]
             values += [(code - 1) * scale for code in codes if code]
         return values
+
+    def rise(self, start: int, before: int, after: int) -> float | None:
+        """From the median of an odd number of minutes to the highest of the next ones. None if one is missing."""
+        hour, count = start // 60, before + after
+        if start % 60 + count <= 60 and self._hour - _HOURS < hour <= self._hour:
+            # This runs dozens of times a minute for each signal, and within one hour the codes can be compared.
+            at = start % len(self._codes)
+            codes = self._codes[at : at + count]
+            return None if 0 in codes else _rise(codes, before) * self._scales[at // 60]
+        values = self.get(start, count)
+        return _rise(values, before) if values else None
 
     def get(self, start: int, count: int) -> list[float] | None:
         """The values of `count` minutes, or None if one is missing."""

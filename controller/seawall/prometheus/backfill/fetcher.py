@@ -21,8 +21,8 @@ _PENDING = Gauge("seawall_forecast_history_pending", "Signals whose history is s
 class HistoryFetcher:
     """Thread-safe. `wake` is called when `drain` has something. Each server has a thread, so none waits for another."""
 
-    def __init__(self, servers: Servers | Client, clock: Callable[[], float], wake: Callable[[], object]) -> None:
-        self._servers = Servers(servers.connection) if isinstance(servers, Client) else servers
+    def __init__(self, servers: Servers, clock: Callable[[], float], wake: Callable[[], object]) -> None:
+        self._servers = servers
         self._wake = wake
         self._readers = {client: Reader(client, clock, self._deliver) for client in self._servers.clients()}
         self._lock = threading.Lock()
