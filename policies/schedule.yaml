@@ -10,7 +10,7 @@ spec:
   signals:
     - name: http
       requestRate:
-        query: sum(rate(http_requests_total{app="tickets"}[30s]))
+        query: sum(rate(http_requests_total{app="tickets"}[2m]))
         targetPerReplica: 80
       # If Prometheus is lost for two minutes, rise to a count that can carry a usual peak.
       whenBlind: {replicas: 20, after: 2m}

@@ -1,3 +1,3 @@
 """Seawall: a Kubernetes autoscaler that knows an outage from demand."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -9,7 +9,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -28,7 +28,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 
 ---
 # Source: seawall/templates/rbac.yaml
@@ -39,7 +39,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
@@ -89,7 +89,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
@@ -106,7 +106,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [seawall.dev]
     resources: [scalingpolicies, bulkheads]
@@ -125,7 +125,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -144,7 +144,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -163,7 +163,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -183,7 +183,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   clusterIP: None
   # A controller that is not ready is the one whose metrics matter most.
@@ -204,7 +204,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -218,7 +218,7 @@ spec:
       labels:
         app.kubernetes.io/name: seawall
         app.kubernetes.io/instance: "seawall"
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: "0.2.0"
     spec:
       serviceAccountName: seawall
       # Otherwise the Service named seawall would fill the environment with SEAWALL_ variables.
@@ -246,7 +246,7 @@ spec:
               app.kubernetes.io/instance: "seawall"
       containers:
         - name: seawall
-          image: "seawall:0.1.0"
+          image: "seawall:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - run
@@ -297,7 +297,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -349,7 +349,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seawall
     app.kubernetes.io/instance: "seawall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: seawall
   validationActions: [Deny]

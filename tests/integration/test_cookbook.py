@@ -20,6 +20,7 @@ FILES = sorted(COOKBOOK.glob("*.yaml"))
 VALUES = {
     "assistant": [50],
     "basket": [300, 40],
+    "catalog": [120, 0.75],
     "chat": [500],
     "checkout": [160],
     "clickstream": [901, 700],
@@ -65,7 +66,7 @@ def samples(exporter):
 
 def queries(spec):
     for signal in spec.signals:
-        yield from filter(None, [signal.source.query, signal.arrival_rate_query])
+        yield from filter(None, [signal.source.query, signal.arrival_rate_query, signal.utilization_query])
     for breaker in spec.breakers:
         if breaker.failure_ratio:
             yield from (breaker.failure_ratio.failure_query, breaker.failure_ratio.total_query)
