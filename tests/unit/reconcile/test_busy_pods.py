@@ -33,6 +33,14 @@ def test_idle_pods_are_marked_before_the_count_is_written_and_stay_marked_until_
     assert (workers.replicas("worker"), costs(workers)) == (2, {"worker-b": OURS, "worker-c": OURS})
 
 
+def test_among_equally_idle_pods_the_choice_does_not_move_as_they_are_marked(workers):
+    workers.work = dict.fromkeys(workers.work, 0)
+    workers.load["worker"] = 2
+    workers.run(20)
+    assert workers.replicas("worker") == 2
+    assert [name for plural, name in workers.objects.writes if plural == "pods"] == ["worker-a", "worker-b"]
+
+
 def test_a_marked_pod_that_stays_loses_its_mark(workers):
     workers.run(20)
     workers.work["worker-c"] = 1

@@ -17,8 +17,10 @@ def pod_work(
 ) -> PodWork | None:
     """`read` gives Prometheus's answer for the pods with these names. `pods` are those that are not terminating."""
     by_ordinal = any(pod.managed_by == "StatefulSet" for pod in (pods or {}).values())
-    # Those beyond the count are about to go, and the next scale-in takes the ones below them.
-    work = read(sorted(pods or (), key=_ordinal)[:replicas] if by_ordinal else list(pods or ()))
+    # Of equally idle pods the first go. The order must not change as they are marked, or the marks would never settle.
+    names = sorted(pods or (), key=_ordinal)
+    # A StatefulSet's pods beyond the count are about to go, and the next scale-in takes the ones below them.
+    work = read(names[:replicas] if by_ordinal else names)
     if work is None:
         return None
     if pods is None:
@@ -43,5 +45,5 @@ def _within_reach(by_pod: Mapping[str, float | None], pods: Mapping[str, Pod]) -
 
 
 def _ordinal(name: str) -> tuple[int, str]:
-    """The names differ only in their number, so a longer one has the higher."""
+    """A StatefulSet's names differ only in their number, so a longer one has the higher."""
     return len(name), name
