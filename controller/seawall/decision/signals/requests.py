@@ -22,8 +22,8 @@ AT_CAPACITY, _BEYOND_CAPACITY = 0.97, 1.06
 """A rate per replica between these shares of the capacity is held there by the pods. Above, the figure is too low."""
 _PINNED = 0.99
 """Pods that lose requests soon show this share of their limit, whatever the noise. Pods that are nearly full do not."""
-_RISE_UNSEEN = 2.5
-"""The steeper a rise, the more of it full pods hide: 3% more after a rise of 12%, 60% after one of 100%."""
+_RISE_UNSEEN = 2.8
+"""The steeper a rise, the more of it full pods hide: 3% more after a rise of 12%, 70% after one of 100%."""
 _NEARLY_FULL = 0.9
 _CROWD_RISE, _ABRUPT_RISE = 1.02, 1.04
 """A crowd raises the rate this much in one scrape: the first scrape that shows it, and a whole one."""
@@ -159,6 +159,9 @@ class Requests:
         fullness, value = self._fullness, self.utilization.value if self.utilization else None
         if fullness and value is not None:
             self._learn(situation, fullness, value)
+            if value < FULL and not fullness.full and self._shows_last_step(situation):
+                self._saturation.end(value * served.ready / self._aim())
+                return
             if fullness.full and not self._rate_is_demand(situation):
                 self._follow_utilization(situation, fullness)
                 return
@@ -167,6 +170,12 @@ class Requests:
                 return
         if self._at_pods:
             self._follow_rate(situation)
+
+    def _shows_last_step(self, situation: Situation) -> bool:
+        """Whether the utilization covers only the time since the last step's pods came. The rate may lag far more."""
+        served, span = self._served, self.utilization.range if self.utilization else 0.0
+        covered = situation.now >= served.changed_at + served.period + span
+        return covered and self._saturation.has_arrived(situation, served)
 
     def _learn(self, situation: Situation, fullness: Utilization, value: float) -> None:
         now, served = situation.now, self._served
@@ -262,10 +271,10 @@ class Requests:
 
     def _by_utilization(self, situation: Situation) -> Choice | None:
         """Replicas for pods that are filling up faster than the rate explains, as in a slower deploy."""
-        capacity, ready = self._capacity, self._served.ready
+        ready = self._served.ready
         if not self._fullness or not self.utilization or self.utilization.value is None or situation.incident:
             return None
-        aim, heading_for = capacity.target / capacity.limit if capacity.figure else FULL, self._fullness.heading_for
+        aim, heading_for = self._aim(), self._fullness.heading_for
         if heading_for > _OVER_AIM * aim and self._fullness.is_fresh(situation.now, self._served):
             replicas = ceil(ready * min(DOUBLE, heading_for / aim))
             template = "{}: utilization is heading for {}; {} ready replicas become {} to bring it to {}"
@@ -274,6 +283,10 @@ class Requests:
         replicas = min(situation.count, ceil(self._fullness.busy / (_OVER_AIM * aim)))
         template = "{}: utilizationQuery shows work for {} full replicas, so {} stay"
         return Choice(replicas, Cause.DEMAND, Phrase(template, self._name, self._fullness.busy, replicas))
+
+    def _aim(self) -> float:
+        """The utilization that the replicas are sized for."""
+        return self._capacity.target / self._capacity.limit if self._capacity.figure else FULL
 
     def _without_capacity(self, situation: Situation, rate: float) -> Choice:
         value, ready = self.utilization.value if self.utilization else None, situation.workload.ready

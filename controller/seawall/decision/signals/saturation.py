@@ -120,7 +120,7 @@ class Saturation:
         """In replicas."""
         if served.settled:
             followed = unused <= min((1 - _STILL_FULL) * served.ready, added / 3)
-        elif self._judge_early and self._arrived(situation, served) and seen >= added / 2:
+        elif self._judge_early and self.has_arrived(situation, served) and seen >= added / 2:
             # A rate that runs ahead of the pods comes from overload that is ending. Its limit is not known yet.
             if not -seen / 2 <= unused <= (1 - _FOLLOWED) * seen:
                 return None
@@ -149,7 +149,7 @@ class Saturation:
                 self.grow(now, served, SMALL_STEP, served.per_replica)
         elif served.ready <= self._from_ready:
             self._from_ready, self._from_rate = served.ready, served.rate
-        elif (helped or self._saw_rollout) and fresh and self._arrived(situation, served):
+        elif (helped or self._saw_rollout) and fresh and self.has_arrived(situation, served):
             self._ceiling = None
             self.grow(now, served, DOUBLE, served.per_replica)
         elif not helped and served.settled and not self._saw_rollout:
@@ -168,6 +168,6 @@ class Saturation:
         # After a scale-in the range still holds the rate from before it. A small step is lost in the scrapes' timing.
         self._judge_early = served.mean_ready <= served.ready and choice.replicas > SMALL_STEP * served.ready + 1
 
-    def _arrived(self, situation: Situation, served: Served) -> bool:
+    def has_arrived(self, situation: Situation, served: Served) -> bool:
         """Whether all the pods of the last step that are allowed to come are ready."""
         return self.choice is not None and served.ready >= min(self.choice.replicas, situation.count)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from seawall.decision.outcome import CapacitySource, Cause
 from seawall.decision.signals.usual import Usual
-from tests.unit.decision.service import Service, policy
+from tests.unit.decision.service import UTILIZATION, Service, policy
 from tests.unit.decision.timeline import Timeline, spec
 
 each_noise = pytest.mark.parametrize("noise", [0, 0.1])
@@ -159,3 +159,11 @@ def test_a_retest_frees_pods_that_are_fast_again_although_the_load_wavers():
     for minute in range(30):
         app.run(60, load=790 if minute % 2 else 765)
     assert app.learnt is None and app.replicas <= 11
+
+
+@pytest.mark.parametrize("load", [2000, 3400])
+def test_the_count_stops_doubling_once_the_utilization_shows_room(load):
+    app = Service(policy(120, utilizationQuery=UTILIZATION))
+    app.run(600)
+    app.run(600, load=load)
+    assert load / 80 <= max(app.counts) < 50
