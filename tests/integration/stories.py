@@ -1,8 +1,9 @@
 """Tests that mostly wait run side by side: one controller for a file, and a thread and a namespace for each test."""
 
 import contextlib
+import inspect
 import itertools
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -14,7 +15,11 @@ _numbers = itertools.count(1)
 
 
 def side_by_side(story):
-    """Makes a test of `story(namespace, exporter)`. All those of a file start when pytest reaches the first."""
+    """Makes a test of `story(namespace, exporter)`. All those of a file start when pytest reaches the first.
+
+    A story may also take `prometheus`. One in a file may take `restart`, which waits for the other stories to end,
+    and then kills the controller and starts it again.
+    """
 
     def test(request):
         module = request.node.getparent(pytest.Module)
@@ -40,9 +45,23 @@ def _start(request, module):
     controller = running.enter_context(Controller(folder, cluster, prometheus.url, "--no-leader-elect"))
     threads = running.enter_context(ThreadPoolExecutor(len(stories)))
 
+    outcomes = {}
+
+    def restart():
+        wait([outcome for story, (_, outcome) in outcomes.items() if "restart" not in _parameters(story)])
+        controller.kill()
+        controller.start()
+
     def tell(story, name):
         with Namespace(cluster, name) as namespace:
-            story(namespace, exporter)
+            offered = {"namespace": namespace, "exporter": exporter, "prometheus": prometheus, "restart": restart}
+            story(*(offered[parameter] for parameter in _parameters(story)))
 
-    names = {story: f"story-{next(_numbers)}" for story in stories}
-    return controller, {story: (name, threads.submit(tell, story, name)) for story, name in names.items()}
+    for story in stories:
+        name = f"story-{next(_numbers)}"
+        outcomes[story] = name, threads.submit(tell, story, name)
+    return controller, outcomes
+
+
+def _parameters(story):
+    return inspect.signature(story).parameters
