@@ -1,7 +1,7 @@
 """Jobs that take so long that each one matters: a worker is either on one or idle, and one message is not a rate."""
 
 from collections import deque
-from math import ceil, sqrt
+from math import sqrt
 
 from seawall.decision.inputs import Situation
 from seawall.decision.queues.backlog import Backlog
@@ -81,9 +81,12 @@ class LongJobs:
         self.workers = max(0.0, self._messages / self._seconds * job_seconds)
 
     def worth_keeping(self, depth: float) -> int:
-        """The workers to keep for jobs that have not come yet. A batch that is over must not pass for arrivals."""
-        plausible = (sqrt(depth + 1) + 1) ** 2 if self.sure else self.workers
-        return ceil(min(self.workers, plausible) - 0.5)
+        """The workers to keep for jobs that have not come yet.
+
+        Where the depth shows every job, one spare is enough: the scale-in window remembers the peaks, and load that is
+        over must not pass for arrivals.
+        """
+        return round(min(self.workers, depth + 1) if self.sure else self.workers)
 
     def for_stall_check(self, now: float, backlog: Backlog, arrivals: float | None) -> Sample | None:
         """The samples of a backlog joined into one, once they cover enough jobs."""

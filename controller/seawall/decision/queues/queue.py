@@ -85,8 +85,8 @@ class Queue:
             arrivals, basis = self._unmeasured_arrivals(count, unread=unread)
         else:
             arrivals, basis = (HEADROOM * measured, " (with 10% added for pauses)") if pauses.known else (measured, "")
-        # One message always counts, so that a queue with messages has a replica.
-        left = max(0.0, min(depth - 1, pauses.backlog))
+        # With no arrivals there is no headroom to work off what a pause left.
+        left = min(depth, pauses.backlog) if arrivals else 0.0
         choice = self._size(arrivals, basis, depth - left, 0.0 if pauses.under_way else watch.backlog.coming)
         if left:
             template = "{}; {} more messages are not counted, as each change of size pauses the work"
