@@ -18,7 +18,7 @@ from tools.benchmarks.workers.pool import Pool
 from tools.benchmarks.workers.redis_server import RedisServer
 
 # Every time is a sixth of the usual one, for both autoscalers: 3-minute jobs, a 5-minute window, and so on.
-JOB_SECONDS, STARTUP, GRACE, WINDOW, DRAIN_WITHIN, STEP_EVERY = 30, 10, 5, 50, 10, 10
+JOB_SECONDS, STARTUP, GRACE, WINDOW, STEP_EVERY = 30, 10, 5, 50, 10
 PERIOD = "2500ms"
 """Between scrapes, and between the HPA's looks."""
 BUSY_WORKERS = (6, 14, 6)
@@ -36,6 +36,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench-workers", description=workers.__doc__)
     parser.add_argument("--seconds", type=int, default=540, help="how long jobs are sent")
     parser.add_argument("--seed", type=int, default=0, help="another number gives other arrivals and lengths")
+    parser.add_argument("--drain-within", type=int, default=10, help="seconds; more saves pods, and jobs wait longer")
     return parser.parse_args()
 
 
@@ -43,9 +44,9 @@ def depth_query(queue: str) -> str:
     return f'sum({{__name__=~"jobs_waiting|jobs_running", queue="{queue}"}})'
 
 
-def policy(queue: str) -> dict[str, Any]:
+def policy(queue: str, drain_within: int) -> dict[str, Any]:
     """As policies/job-workers.yaml, with the times compressed."""
-    depth = {"query": depth_query(queue), "throughputPerReplica": 1 / JOB_SECONDS, "drainWithin": f"{DRAIN_WITHIN}s"}
+    depth = {"query": depth_query(queue), "throughputPerReplica": 1 / JOB_SECONDS, "drainWithin": f"{drain_within}s"}
     scale_in = {
         "busyPodsQuery": f'sum by (pod) (jobs_running{{queue="{queue}"}})',
         "sustainedFor": f"{WINDOW}s",
@@ -76,7 +77,7 @@ def play(pools: dict[str, Pool], jobs: list[Job], seconds: int) -> None:
         time.sleep(FOLLOW_EVERY)
 
 
-def run(jobs: list[Job], seconds: int) -> list[list[object]]:
+def run(jobs: list[Job], seconds: int, drain_within: int) -> list[list[object]]:
     """A row of results for each autoscaler."""
     with contextlib.ExitStack() as stack:
         stage = stack.enter_context(staged(scrape_interval=PERIOD))
@@ -92,7 +93,7 @@ def run(jobs: list[Job], seconds: int) -> list[list[object]]:
         stack.enter_context(stage.controller())
         stack.enter_context(running_hpa(stage.cluster, lambda _, q: stage.prometheus.value(depth_query(q)), HPA_FLAGS))
         wait_for(lambda: [stage.prometheus.value(depth_query(queue)) for queue in QUEUES], [0, 0])
-        namespace.policy("seawall", **policy("seawall"))
+        namespace.policy("seawall", **policy("seawall", drain_within))
         create_hpa(namespace, "hpa", 1, **LIMITS)
 
         play(pools, jobs, seconds)
@@ -109,12 +110,12 @@ def main() -> None:
     options = parse_options()
     jobs = jobs_for(options.seconds, options.seed)
     header = ["Controller", "Jobs killed", "Mean wait", "p95", "Pod-minutes", "Peak replicas"]
-    print_table("RQ workers on a real Redis", header, run(jobs, options.seconds))
+    print_table("RQ workers on a real Redis", header, run(jobs, options.seconds, options.drain_within))
     print(
         f"\n{len(jobs)} jobs of about {JOB_SECONDS} s in {options.seconds} s, for "
         f"{', then '.join(map(str, BUSY_WORKERS))} workers. A pod starts in {STARTUP} s and has {GRACE} s of grace. "
         f"Both see the waiting and running jobs, and have a scale-in window of {WINDOW} s; the HPA's target is 1. "
-        "A killed job is sent again, and its wait lasts until that run starts."
+        f"drainWithin is {options.drain_within} s. A killed job is sent again, and waits until that run starts."
     )
 
 
