@@ -1,8 +1,11 @@
+import pytest
+
 from seawall.simulation.baselines.hpa import Hpa
 from seawall.simulation.baselines.kpa import Kpa
 from seawall.simulation.contenders import best, candidates
 from seawall.simulation.engine import run
-from tests.unit.simulation.making import changes, connections, queue, rate, spec, traced
+from seawall.simulation.scenarios.builtin import stage_built_in
+from tests.unit.simulation.making import KEY, changes, connections, pod_rate, queue, rate, spec, staged, traced
 
 INSTANT = rate(over="1s")
 
@@ -49,3 +52,15 @@ def test_the_hpa_starts_its_window_with_the_count_that_it_finds():
     world = traced(spec(queue()), [200] * 10)
     assert changes(run(world, Hpa()))[:2] == [(0, 20), (315, 2)]
     assert changes(run(world, Hpa("tuned", 60)))[:2] == [(0, 20), (75, 2)]
+
+
+@pytest.mark.parametrize("baseline", [Hpa(), Kpa()], ids=["hpa", "kpa"])
+@pytest.mark.parametrize("size", [{"capacityPerReplica": 100}, {"utilizationQuery": "sum(busy) / sum(threads)"}])
+def test_with_no_target_a_baseline_aims_at_70_percent_of_the_capacity(baseline, size):
+    scenario = {"duration": "20m", "workloads": [{"load": 1400, "capacityPerReplica": 100}]}
+    assert changes(run(staged(scenario, spec(pod_rate(None, "1m", **size))), baseline))[-1][1] == 20
+
+
+def test_the_hpa_asks_for_at_most_one_worker_for_each_long_job():
+    world = stage_built_in("long-jobs", {KEY: spec(queue(throughputPerReplica=1 / 180))}, {}).world
+    assert run(world, Hpa()).total.peak_replicas < 100

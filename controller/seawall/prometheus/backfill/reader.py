@@ -32,8 +32,8 @@ _IDLE_REST = 0.25
 _REST_PER_SECOND_OF_WORK = 0.5
 """This keeps the reading to two thirds of one core of Prometheus."""
 _LONGEST_REST = 60.0
-_REST_PER_CPU_SECOND = 4
-"""This keeps it to a fifth of a core here, so that the pass is not held up."""
+_REST_PER_CPU_SECOND = 2
+"""This keeps it to a third of a core here, so that the pass is not held up."""
 _SHARE_OF_QPS = 0.1
 """Of the server's rate limit, which the live readings need too."""
 

@@ -8,7 +8,7 @@ from seawall.api.signals import Signal
 from seawall.decision.inputs import Key, Observation, SignalReading, Workload
 from seawall.decision.outcome import Cause, Decision
 from seawall.decision.phrase import Phrase
-from seawall.simulation.world import QUEUE_TARGET_SECONDS, Service
+from seawall.simulation.world import QUEUE_TARGET_SECONDS, Demand, Service
 
 STOCK_UTILIZATION = 0.7
 """The share of a replica's capacity that a baseline aims for when the policy has no target: the usual HPA setting."""
@@ -63,7 +63,7 @@ class Metric:
 
     def __init__(self, service: Service, queue_utilisation: float | None = None) -> None:
         self._targets = [
-            _target(signal, service.demands[signal.name].capacity, queue_utilisation) for signal in service.spec.signals
+            _target(signal, service.demands[signal.name], queue_utilisation) for signal in service.spec.signals
         ]
 
     def replicas(self, observation: Observation) -> tuple[float | None, bool]:
@@ -94,17 +94,18 @@ def _replicas(reading: SignalReading, target: _Target, workload: Workload) -> fl
     return None if arrivals is None else total / target.total + arrivals / target.arrivals
 
 
-def _target(signal: Signal, capacity: float, queue_utilisation: float | None) -> _Target:
-    """`capacity` is what a replica really serves. It is used only where the policy gives no number to aim for."""
+def _target(signal: Signal, demand: Demand, queue_utilisation: float | None) -> _Target:
+    """What a replica really serves is used only where the policy gives no number to aim for."""
     if signal.source.target_per_replica:
         return _Target(signal.source.target_per_replica)
     if not (queue := signal.queue_depth):
         return _Target(
-            STOCK_UTILIZATION * capacity, utilization=STOCK_UTILIZATION if signal.utilization_query else None
+            STOCK_UTILIZATION * demand.capacity, utilization=STOCK_UTILIZATION if signal.utilization_query else None
         )
-    throughput = queue.throughput_per_replica or capacity
+    throughput = queue.throughput_per_replica or demand.capacity
     if queue_utilisation is None or not queue.arrival_rate_query:
-        return _Target(throughput * QUEUE_TARGET_SECONDS)
+        # Nobody asks for more than one worker for each job.
+        return _Target(max(throughput * QUEUE_TARGET_SECONDS, 1.0 if demand.jobs else 0.0))
     return _Target(throughput * queue.drain_within, arrivals=throughput * queue_utilisation)
 
 
