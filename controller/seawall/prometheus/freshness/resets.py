@@ -85,8 +85,9 @@ def _rises(points: Points, start: float) -> tuple[float, float]:
     fell_from: float | None = None
     falls: list[tuple[float, float]] = []
     returns: list[tuple[float, float]] = []
-    for (at, before), (_, after) in pairwise(points):
+    for (_, before), (at, after) in pairwise(points):
         rise = after if after < before else after - before
+        # VictoriaMetrics also counts the rise to the first sample in the range.
         counted = rise if at >= start else 0.0
         seeming += counted
         if after < before:

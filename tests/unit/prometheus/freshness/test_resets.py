@@ -41,7 +41,7 @@ def test_a_restart_does_not_even_in_a_crowd(values):
 
 def test_a_return_inflates_the_rate_after_the_fall_has_left_the_range():
     values = [9000, 9100, 0, 9300, 9400, 9500]
-    assert [inflated(values, start=start) for start in (1, 2, 3)] == [True, True, False]
+    assert [inflated(values, start=start) for start in (2, 3, 4)] == [True, True, False]
 
 
 def test_a_rare_error_that_starts_again_explains_no_jump():
