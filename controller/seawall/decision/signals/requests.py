@@ -229,7 +229,7 @@ class Requests:
             capacity.measure(now, saturation.most_served, CapacitySource.SATURATION)
         if self.state is State.FREE:
             self._suspicion.forget()
-            if was_test:
+            if was_test and not followed:
                 self._suspicion.clear(now, saturation.per_replica)
 
     def _reaches_capacity(self, situation: Situation) -> bool:

@@ -28,6 +28,8 @@ _CROWD_WEIGHT = 0.5
 """Later guesses move this far towards what the last crowd turned out to need."""
 _FOLLOWED = 0.8
 """The new pods count as full when the rate has risen by this share of what they can serve."""
+_CAME_BACK = 0.2
+"""A rate that rises by this share of what the pods of a test can serve has answered them."""
 _STILL_FULL = 0.95
 """Once the range has filled, the pods count as full at this share of what they served before."""
 _NO_ROOM = 0.98
@@ -133,7 +135,11 @@ class Saturation:
             self.grow(now, served, SMALL_STEP if barely else DOUBLE, self.most_served)
         else:
             self.end(served.rate / target)
-        return followed
+        # A rate that had fallen, and came back with the test, was held by the pods, although they now have room.
+        # Not after a scale-in, though: that makes the rate dip and come back by itself.
+        rose = served.rate - self._from_rate >= _CAME_BACK * added * limit
+        came_back = rose and limit < target and self._disproved_at == inf
+        return followed or came_back
 
     def follow_utilization(self, situation: Situation, served: Served, *, fresh: bool) -> None:
         """The pods are still full. `fresh` says that the utilization was read after the ready count last changed."""

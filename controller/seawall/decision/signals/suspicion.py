@@ -112,7 +112,9 @@ class Suspicion:
         else:
             sign = sign or self._follows_all_along(served, target)
             self._flat_rate = self._highest_rate = 0.0
-        if sign and now < self._cleared_until and sign.per_replica <= _OVER_TARGET * self._cleared:
+        # Only ramps are excused. A rate that falls as replicas go is always worth undoing the step.
+        fewer = served.ready < served.mean_ready
+        if sign and not fewer and now < self._cleared_until and sign.per_replica <= _OVER_TARGET * self._cleared:
             return None
         return sign
 

@@ -167,3 +167,13 @@ def test_the_count_stops_doubling_once_the_utilization_shows_room(load):
     app.run(600)
     app.run(600, load=load)
     assert load / 80 <= max(app.counts) < 50
+
+
+@pytest.mark.parametrize(("replicas", "load"), [(2, 112), (2, 136), (3, 168)])
+def test_a_slower_deploy_is_remembered_when_the_first_test_is_enough(replicas, load):
+    app = Service(policy(120), replicas, load=load, noise=0.03)
+    app.run(600)
+    app.run(90, rolling_out=True, capacity=50)
+    app.run(2000, rolling_out=False)
+    assert min(app.counts) * 50 >= load
+    assert app.learnt.per_replica == pytest.approx(50, rel=0.05)
