@@ -23,6 +23,7 @@ from seawall.decision.signals.spikes import Spikes
 
 _WORTH_STORING = 0.03
 """A learnt capacity is stored again when it has moved by this share, so that status is not written for each sample."""
+_PODS_ARE_BACK = Phrase("its range is still refilling after some pods were not scraped")
 _USUAL_LEAD = 90.0
 """Seconds from a rise in load to a ready replica, until that has been seen."""
 
@@ -180,6 +181,8 @@ class Demand:
             if coverage.blocks:
                 cause = Phrase("{} of {} ready pods are not being scraped", coverage.missing, workload.ready)
                 self._load.mark(Quality.LOWER_BOUND, cause)
+            elif not coverage.missing and now <= coverage.missing_at + self._load.range:
+                self._load.mark(Quality.LOWER_BOUND, _PODS_ARE_BACK)
         needed = replicas_for(value, self.capacity.target)
         return spikes.see(now, reading.load, value, needed=needed, count=situation.count, span=self._load.range)
 

@@ -102,6 +102,7 @@ class Requests:
         if not trusted:
             self.lose_sight()
             self.demand = rate
+            self._follow_utilization_alone(situation, reading)
         elif reading.load is not self._read[0] or reading.utilization is not self._read[1]:
             self._take_in(situation, reading, rate)
             self._read = reading.load, reading.utilization
@@ -116,6 +117,13 @@ class Requests:
         if full.cause is Cause.SATURATED:
             load.mark(Quality.LOWER_BOUND, _PODS_FULL)
         return higher(by_rate, full) if full.cause is Cause.DEMAND else higher(full, by_rate), by_rate
+
+    def _follow_utilization_alone(self, situation: Situation, reading: SignalReading) -> None:
+        """A utilization is a ratio, so it still shows full pods while the rate leaves some of them out."""
+        value = self.utilization.value if self.utilization else None
+        if self._fullness and value is not None and not situation.incident:
+            self._served.period = reading.load.period
+            self._fullness.see(situation, value, self._served, may_learn=False)
 
     def _compare_with_room(self, situation: Situation, *, trusted: bool) -> None:
         """Against what a replica serves of the full work, even while the flags are degraded."""
@@ -143,7 +151,8 @@ class Requests:
         now, served, answer = situation.now, self._served, reading.load
         if answer is not self._read[0]:
             if rate != served.rate or now >= served.changed_at + served.period:
-                self._earlier_rate = served.rate
+                # A rate from before a gap would make any rise look like a sudden crowd.
+                self._earlier_rate = served.rate if self._read[0] else rate
             served.see_rate(now, rate, answer)
             if self._at_pods:
                 self._usual.see(now, rate)

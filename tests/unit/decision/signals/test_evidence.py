@@ -97,3 +97,11 @@ def test_a_twentyfold_crowd_is_met_in_one_write():
     t.run(30)
     t.run(60, http=800)
     assert t.app.writes == [(30, 80)]
+
+
+def test_a_sum_is_refilling_for_its_range_after_its_pods_come_back():
+    t = Timeline(spec(rate_over(120), scaleIn={"sustainedFor": "30s"}), 10, http=from_pods(100, 10))
+    t.run(200)
+    t.run(200, http=from_pods(50, 5))
+    assert t.run(100, http=from_pods(70, 10)) == 10
+    assert t.run(60) < 10

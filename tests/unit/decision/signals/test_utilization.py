@@ -121,3 +121,19 @@ def test_a_utilization_above_one_still_shows_the_capacity():
 def test_no_utilization_blocks_scale_in():
     *_, last = steady([0.4] * 8 + [None] * 60)
     assert (last.replicas, last.cause, last.signals[0].blind) == (10, Cause.NO_DATA, True)
+
+
+def test_a_utilization_meets_a_step_while_some_pods_are_not_scraped():
+    app = Service(LEARNING, load=780)
+    app.run(600)
+    app.run(60, unscraped=3)
+    assert app.run(400, load=1560) >= 16
+    assert app.run(900, unscraped=0) == 20
+    assert max(app.counts) <= 25
+
+
+def test_a_climb_from_before_pods_went_missing_is_not_counted_again():
+    app = Service(LEARNING)
+    app.run(600)
+    app.run(20, load=930)
+    assert app.run(600, unscraped=3) == 12
