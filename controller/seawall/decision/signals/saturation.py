@@ -120,7 +120,9 @@ class Saturation:
         added, seen = served.ready - self._from_ready, served.mean_ready - self._from_ready
         unused = served.mean_ready - served.rate / limit
         """In replicas."""
-        if served.settled:
+        # While the rate alone keeps adding a few pods, the count never settles, and the step must be judged anyway.
+        overdue = now >= self._stepped_at + situation.startup + served.span + 2 * served.period
+        if served.settled or (overdue and self.has_arrived(situation, served) and unused <= 0):
             followed = unused <= min((1 - _STILL_FULL) * served.ready, added / 3)
         elif self._judge_early and self.has_arrived(situation, served) and seen >= added / 2:
             # A rate that runs ahead of the pods comes from overload that is ending. Its limit is not known yet.

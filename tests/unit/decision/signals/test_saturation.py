@@ -177,3 +177,9 @@ def test_a_slower_deploy_is_remembered_when_the_first_test_is_enough(replicas, l
     app.run(2000, rolling_out=False)
     assert min(app.counts) * 50 >= load
     assert app.learnt.per_replica == pytest.approx(50, rel=0.05)
+
+
+def test_the_steps_keep_growing_while_the_rate_alone_adds_a_few_pods():
+    app = Service(policy(120), load=760, noise=0.03, collapse=0.5)
+    app.run(600)
+    assert app.run(1100, load=7600) >= 76
