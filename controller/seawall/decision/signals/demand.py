@@ -124,8 +124,10 @@ class Demand:
         self._gather_doubts(need)
         if self.doubt or need.cause is Cause.IMPLAUSIBLE:
             # Its replicas stay its own, but a reading in doubt takes none from a neighbour.
-            growing = self.requests is not None and self.requests.state is State.GROWING
-            self.serving = self.keep if growing else min(count, max(self.keep, self.last_known))
+            self.serving = min(count, max(self.keep, self.last_known))
+            if self.requests and self.requests.state is State.GROWING and self.measured:
+                # Full pods prove the load that they serve. The rest of the step is a guess.
+                self.serving = max(self.measured.replicas, min(count, situation.workload.ready or 0))
         else:
             self.serving = need.replicas or 0
             self.last_known = self._queue.last_known if self._queue else self.serving

@@ -183,3 +183,10 @@ def test_the_steps_keep_growing_while_the_rate_alone_adds_a_few_pods():
     app = Service(policy(120), load=760, noise=0.03, collapse=0.5)
     app.run(600)
     assert app.run(1100, load=7600) >= 76
+
+
+def test_a_guess_at_a_crowd_is_not_claimed_as_load_that_is_there():
+    app = Service(policy(capacityPerReplica=100), load=780, startup=120)
+    app.run(300)
+    assert app.run(100, load=1100) >= 30
+    assert 13 <= app.decision.serving <= 15
