@@ -179,9 +179,11 @@ class Demand:
         """Mark a sum that leaves pods out. Gives the cause if the value is implausible."""
         now, workload, coverage = situation.now, situation.workload, self._coverage
         if coverage:
-            coverage.see(now, reading.load.pods, workload.ready, rolling_out=workload.rollout is not None)
+            # Just after a scale-in, the ready count still has the pods that are gone.
+            ready = None if workload.ready is None else min(workload.ready, workload.replicas)
+            coverage.see(now, reading.load.pods, ready, rolling_out=workload.rollout is not None)
             if coverage.blocks:
-                cause = Phrase("{} of {} ready pods are not being scraped", coverage.missing, workload.ready)
+                cause = Phrase("{} of {} ready pods are not being scraped", coverage.missing, ready)
                 self._load.mark(Quality.LOWER_BOUND, cause)
             elif not coverage.missing and now <= coverage.missing_at + self._load.range:
                 self._load.mark(Quality.LOWER_BOUND, _PODS_ARE_BACK)

@@ -105,3 +105,11 @@ def test_a_sum_is_refilling_for_its_range_after_its_pods_come_back():
     t.run(200, http=from_pods(50, 5))
     assert t.run(100, http=from_pods(70, 10)) == 10
     assert t.run(60) < 10
+
+
+def test_pods_that_a_scale_in_has_removed_are_not_missing():
+    t = Timeline(spec(), 10, http=from_pods(100, 10))
+    t.run(5)
+    t.app.replicas, t.app.facts = 8, {"ready": 10}
+    t.run(1, http=from_pods(80, 8))
+    assert t.app.decision.signals[0].missing_pods == 0
