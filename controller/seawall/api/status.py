@@ -1,4 +1,4 @@
-"""What the controller reports on each resource."""
+"""What the controller reports on a policy, and the conditions that every kind has."""
 
 from typing import Annotated, Literal
 
@@ -144,31 +144,3 @@ class PolicyStatus(Report):
     """Only while the spec is invalid: the last valid one, as JSON. Seawall goes on with it, also after a restart."""
     state: str | None = None
     """What a restart must remember. Opaque and versioned."""
-
-
-class MemberStatus(Report):
-    """A member's share, in units of the capacity."""
-
-    policy: str
-    """The member's policy."""
-    wants: float
-    """What it would use with no quota."""
-    holds: float
-    """What it uses now."""
-    borrowed: float
-    """What it holds beyond its floor and its guarantee."""
-
-
-class BulkheadStatus(Report):
-    """Who uses the capacity."""
-
-    observed_generation: int = -1
-    """The generation of the spec that this describes; -1 until the controller has seen it."""
-    used: float | None = None
-    """Units that the members hold."""
-    wanted: float | None = None
-    """Units that the members want."""
-    members: list[MemberStatus] | None = None
-    """Each member's share."""
-    conditions: Conditions | None = None
-    """Ready (configuration only) and Limited."""

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from seawall.api.bulkhead import BulkheadStatus
 from seawall.api.policy import PolicySpec
-from seawall.api.status import BulkheadStatus, PolicyStatus
+from seawall.api.status import PolicyStatus
 from seawall.decision.memory import Memory
 from seawall.files.checking import parse_model
 from seawall.files.documents import walk
