@@ -14,12 +14,12 @@ from seawall.kube import kinds, records
 from seawall.kube.cache import Cache, Watching
 from seawall.kube.lease import Shard
 from seawall.kube.pods import Pods
-from seawall.kube.records import Quota, Resource
-from seawall.kube.scale import Scalable, Target
-from seawall.kube.selectors import SelectorIndex
+from seawall.kube.records import Resource
+from seawall.kube.scale import Target
 from seawall.kube.targets import Targets
 from seawall.reconcile.faults import contained
 from seawall.reconcile.observe.departed import DepartedMembers
+from seawall.reconcile.observe.limits import DisruptionBudgets, ResourceQuotas
 from seawall.reconcile.observe.overlap import Overlap
 from seawall.reconcile.observe.rivals import Rivals
 
@@ -36,7 +36,7 @@ class Wait(NamedTuple):
     """It ends by itself in a moment, so it is no news."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Changes:
     specs: set[Key] = field(default_factory=set)
     """Policies that were made, edited or deleted."""
@@ -61,8 +61,6 @@ class Cluster:
             replace(watching, namespaces=[CLUSTER_SCOPE]), kinds.CLUSTER_BULKHEADS, records.slim_bulkhead, optional=True
         )
         self._autoscalers = Cache(watching, kinds.HPAS, records.slim_autoscaler)
-        self._budgets = Cache(watching, kinds.BUDGETS, records.slim_budget)
-        self._quotas = Cache(watching, kinds.QUOTAS, records.slim_quota)
         self._pause = Cache(
             replace(watching, namespaces=[shard.home]),
             kinds.CONFIG_MAPS,
@@ -72,6 +70,7 @@ class Cluster:
         ours = {"labelSelector": f"{names.MANAGED_BY_LABEL}={names.FIELD_MANAGER},{names.POLICY_LABEL}"}
         self.config_maps = Cache(watching, kinds.CONFIG_MAPS, records.slim_config_map, ours)
         self.targets, self.pods = Targets(watching), Pods(watching)
+        self.budgets, self.quotas = DisruptionBudgets(watching), ResourceQuotas(watching)
 
         self.policies: dict[Key, Resource[PolicySpec]] = {}
         self.bulkheads: dict[Key, Resource[BulkheadSpec]] = {}
@@ -84,8 +83,6 @@ class Cluster:
         self._rivals, self._overlap = Rivals(self.policies), Overlap(shard)
         self._listed: set[str] = set()
         """The watched namespaces whose policies have been read."""
-        self._budget_index: SelectorIndex[Key] = SelectorIndex()
-        self._quotas_in: dict[str, dict[str, Quota]] = {}
         self._cluster_bulkheads_forbidden = False
         self._refused: tuple[tuple[str, str], ...] = ()
 
@@ -94,7 +91,7 @@ class Cluster:
             self._policies,
             *self._guards(),
             self._cluster_bulkheads,
-            self._quotas,
+            self.quotas.cache,
             self._pause,
             self.config_maps,
         ):
@@ -113,12 +110,17 @@ class Cluster:
         for target in self.targets.changes():
             changes.surroundings.update(self._rivals.policies_for(target))
         changes.surroundings |= self.pods.changes()
-        self._note_namespace_wide(changes)
+        changes.quotas |= self.quotas.changes()
+        if namespaces := self.budgets.changes():
+            changes.surroundings.update(key for key in self.policies if key[0] in namespaces)
+        self._note_pause_and_rights(changes)
         return changes
 
     def everything(self) -> Changes:
         """The changes that bring a new leader up to date."""
-        return Changes(set(self.policies), bulkheads=set(self.bulkheads), config_maps=set(self.config_maps.keys()))
+        return Changes(
+            specs=set(self.policies), bulkheads=set(self.bulkheads), config_maps=set(self.config_maps.keys())
+        )
 
     def sees(self, namespace: str) -> bool:
         """Whether this controller has the namespace, and has read its policies."""
@@ -142,17 +144,9 @@ class Cluster:
     def policies_for(self, target: Target) -> Collection[Key]:
         return self._rivals.policies_for(target)
 
-    def disruption_floor(self, namespace: str, workload: Scalable) -> tuple[int, str]:
-        """The highest minAvailable among the PodDisruptionBudgets that match, and whose it is."""
-        keys = self._budget_index.matching(namespace, dict(workload.pod_labels))
-        return max(((b.min_available, key[1]) for key in keys if (b := self._budgets.get(key))), default=(0, ""))
-
-    def quotas(self, namespace: str) -> dict[str, Quota]:
-        return self._quotas_in.get(namespace, {})
-
     def current(self, key: Key) -> bool:
         """Whether nothing that could forbid a scale-in of this policy's target is out of date or unseen."""
-        home = self._pause_key[0]
+        home = self.shard.home
         return (
             self._policies.current(key[0])
             and self.targets.current(self._target_of[key])
@@ -169,26 +163,27 @@ class Cluster:
             return Wait(f"a right: {refusals[0]}")
         needed = (self._policies, *self._guards(), self.config_maps)
         watched = [(cache, namespace) for cache in needed for namespace in self._namespaces]
-        for cache, namespace in (*watched, (self._cluster_bulkheads, CLUSTER_SCOPE), (self._pause, self._pause_key[0])):
+        for cache, namespace in (*watched, (self._cluster_bulkheads, CLUSTER_SCOPE), (self._pause, self.shard.home)):
             if not cache.listed(namespace) and not cache.refusal(namespace):
                 return Wait(f"the list of {cache.kind.plural}", routine=True)
         return None
 
-    def unseen(self, namespace: str) -> list[str]:
+    def rights_missing(self, namespace: str) -> list[str]:
         """What cannot be done in a namespace, for want of a right."""
         return [loss for where, loss in self._refused if where in ("", namespace)]
 
     def watches(self) -> Iterator[tuple[str, bool]]:
         """Each kind that is being watched, and whether its cache is up to date."""
-        others: tuple[Cache[Any], ...] = (self._quotas, self.config_maps, self.pods.cache, *self.targets.caches())
-        for cache in (self._policies, *self._guards(), *others):
+        others: tuple[Cache[Any], ...] = (self.quotas.cache, self.config_maps, self.pods.cache)
+        for cache in (self._policies, *self._guards(), *others, *self.targets.caches()):
             if cache.started:
                 yield cache.kind.plural, all(map(cache.current, self._namespaces))
         if not self._cluster_bulkheads.refusal(CLUSTER_SCOPE):
             yield self._cluster_bulkheads.kind.plural, self._cluster_bulkheads.current(CLUSTER_SCOPE)
 
     def _guards(self) -> tuple[Cache[Any], ...]:
-        return self._bulkheads, self._autoscalers, self._budgets
+        """The caches, other than policies and targets, of what can forbid a scale-in."""
+        return self._bulkheads, self._autoscalers, self.budgets.cache
 
     def _note_resources(self, peers: Set[Shard], changes: Changes) -> None:
         listed = set(filter(self._policies.listed, self._namespaces))
@@ -241,26 +236,11 @@ class Cluster:
         for each in filter(None, (old_target, target)):
             changes.surroundings.update(self._rivals.policies_for(each))
 
-    def _note_namespace_wide(self, changes: Changes) -> None:
-        for (namespace, name), quota in self._quotas.changes().items():
-            changes.quotas.add(namespace)
-            quotas = self._quotas_in.pop(namespace, {})
-            quotas.pop(name, None)
-            if quotas := quotas | ({name: quota} if quota else {}):
-                self._quotas_in[namespace] = quotas
-        budgets = self._budgets.changes()
-        for key, budget in budgets.items():
-            if budget:
-                self._budget_index.set(key, key[0], budget.selector)
-            else:
-                self._budget_index.remove(key)
-        if namespaces := {namespace for namespace, _ in budgets}:
-            changes.surroundings.update(key for key in self.policies if key[0] in namespaces)
-
+    def _note_pause_and_rights(self, changes: Changes) -> None:
         paused = None
         if pause := self._pause.get(self._pause_key):
             why = pause.data.get("reason", "")[:200] or "no reason given"
-            paused = f"{why}; end it with `seawall resume -n {self._pause_key[0]}`"
+            paused = f"{why}; end it with `seawall resume -n {self.shard.home}`"
         refusal = self._cluster_bulkheads.refusal(CLUSTER_SCOPE)
         forbidden = refusal is not None and refusal.status == 403
         if forbidden and not self._cluster_bulkheads_forbidden:
@@ -275,8 +255,8 @@ class Cluster:
         losses: list[tuple[Cache[Any], str]] = [
             (self._bulkheads, "Bulkheads are not enforced, and nothing is scaled in"),
             (self._autoscalers, "a rival HPA is not noticed, and nothing is scaled in"),
-            (self._budgets, "nothing is scaled in"),
-            (self._quotas, "a full ResourceQuota may go unreported"),
+            (self.budgets.cache, "nothing is scaled in"),
+            (self.quotas.cache, "a full ResourceQuota may go unreported"),
             (
                 self.pods.cache,
                 "Bulkheads, breakers and busyPodsQuery do not see pods, and none is told of flag changes",
@@ -289,8 +269,8 @@ class Cluster:
         # A team's own release has no cluster-wide right by design, so there this is no fault of each policy.
         if self._cluster_bulkheads_forbidden and not self.shard.namespaces:
             yield "", _NO_CLUSTER_BULKHEADS
-        if self._pause.refusal(self._pause_key[0]):
-            yield "", f"cannot watch configmaps in {self._pause_key[0]}, so `seawall pause` has no effect"
+        if self._pause.refusal(self.shard.home):
+            yield "", f"cannot watch configmaps in {self.shard.home}, so `seawall pause` has no effect"
 
 
 def _target(key: Key, policy: Resource[PolicySpec]) -> Target:

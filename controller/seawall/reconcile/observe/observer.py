@@ -54,7 +54,7 @@ class Observer:
         self._notice_overwrite(now, policy, workload, rival)
         policy.workload = workload
         self._notice_shortage(now, policy, workload)
-        floor, budget = cluster.disruption_floor(key[0], workload)
+        floor, budget = cluster.budgets.floor(key[0], workload)
         pods = self.pods_using_room(now, wall, key, workload)
         seen = Workload(
             replicas=workload.replicas,
@@ -165,7 +165,7 @@ class Observer:
             self.alarm(policy.key, policy.short_since + _SHORT_SECONDS)
         if workload.creation_failure or now >= policy.short_since + _SHORT_SECONDS:
             pods = self._cluster.pods.of(policy.key) or {}
-            policy.obstacle = obstacle(workload, self._cluster.quotas(policy.key[0]), pods)
+            policy.obstacle = obstacle(workload, self._cluster.quotas.of(policy.key[0]), pods)
 
     def _notice_overwrite(self, now: float, policy: PolicyRecord, workload: Scalable, rival: str | None) -> None:
         before, run = policy.workload, policy.overwrites

@@ -130,7 +130,7 @@ class PolicyReports:
             controller=str(self._cluster.shard),
             next_scale_in=self._fleet.next_scale_in(key) if policy.decision else None,
             flags_problem=self._flags.problem(key),
-            rights_missing=self._cluster.unseen(key[0]),
+            rights_missing=self._cluster.rights_missing(key[0]),
         )
         return policy_status.draft(policy, context, before)
 
