@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from seawall.api.base import Metadata
 from seawall.api.bulkhead import CLUSTER_SCOPE, BulkheadSpec, ClusterBulkheadSpec
 from seawall.api.policy import PolicySpec, ScaleTargetRef
+from seawall.decision.inputs import Key
 from seawall.errors import InputError
 from seawall.files.documents import Document
 from seawall.files.spelling import did_you_mean
@@ -19,8 +20,6 @@ from seawall.files.spelling import did_you_mean
 _AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
 _TARGET = ("spec", "scaleTargetRef")
 _MAX_SUGGESTIONS = 50
-
-Key = tuple[str, str]
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path)
         queries["query"] = queue.query, per_replica * queue.drain_within
         if queue.arrival_rate_query:
             queries["arrivalRateQuery"] = queue.arrival_rate_query, per_replica
-    for field, (query, per_replica) in queries.items():
+    for field, (query, for_one_replica) in queries.items():
         feed = read_once(client, query)
         counter = list(_check_rate(query, (*path, field))) if query == signal.forecast_query else []
         yield from counter
@@ -72,14 +72,14 @@ def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path)
         yield from _check_reading(
             feed, (*path, field), "absentMeansZero reads as 0" if signal.absent_means_zero else ""
         )
-        replicas = (feed.reading.value or 0) / per_replica
+        replicas = (feed.reading.value or 0) / for_one_replica
         if replicas > max_replicas and not counter:
             absurd = replicas > _ABSURD * max_replicas
             count = f"{ceil(replicas):,}" if replicas < 1e9 else f"{replicas:.3g}"
             cause = (
                 f"its value, {feed.reading.value:,.10g}, asks for {count} replicas, and maxReplicas is {max_replicas}"
             )
-            yield Finding((*path, field), cause + (": check its unit and labels" if absurd else ""), absurd)
+            yield Finding((*path, field), cause + (": check its unit and labels" if absurd else ""), error=absurd)
 
 
 def _check_utilization(client: Client, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:

@@ -32,8 +32,8 @@ class Memberships:
         spec = self.specs.get(bulkhead)
         return list(spec.member_keys(bulkhead)) if spec else []
 
-    def fellows(self, policy: Key) -> set[Key]:
-        """The members of every Bulkhead that a policy is in."""
+    def neighbours(self, policy: Key) -> set[Key]:
+        """The members of every Bulkhead that a policy is in, itself included."""
         return {member for bulkhead in self.of(policy) for member in self.members(bulkhead)}
 
     def update(self, bulkhead: Key, spec: BulkheadSpec | None) -> set[Key]:
@@ -63,8 +63,8 @@ class Memberships:
             for member in members:
                 for bulkhead in self._bulkheads_of[member] - bulkheads:
                     bulkheads.add(bulkhead)
-                    fellows = [fellow for fellow in self.members(bulkhead) if fellow not in placed]
-                    placed.update(fellows)
-                    members += fellows
+                    neighbours = [neighbour for neighbour in self.members(bulkhead) if neighbour not in placed]
+                    placed.update(neighbours)
+                    members += neighbours
             groups.append(Group({bulkhead: self.specs[bulkhead] for bulkhead in sorted(bulkheads)}, sorted(members)))
         return groups

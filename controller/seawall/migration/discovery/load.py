@@ -9,6 +9,7 @@ from seawall.migration.discovery.families import Family
 from seawall.migration.discovery.survey import Survey
 from seawall.migration.signals import none_of, selector
 from seawall.promql.syntax import one_of, quote
+from seawall.validation.live import SCRAPES_IN_A_RANGE
 
 # A metric that counts clearly less than another misses some requests, as a gateway misses calls from other services.
 _AS_BUSY = 0.9
@@ -18,7 +19,7 @@ _MOST_APP_METRICS = 8
 _NAME = re.compile(r"[a-z0-9][-a-z0-9]*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Load:
     kind: str
     """The field of a signal: requestRate or activeConnections."""
@@ -31,10 +32,8 @@ class Load:
 
 def find_requests(survey: Survey) -> Load | None:
     """A gateway's rate, which sees what the pods refuse, unless the pods count clearly more."""
-    at_gateways, at_pods = (
-        list(_at_gateways(survey)),
-        list(filter(None, (_at_pods(survey, each) for each in _of_pods(survey)))),
-    )
+    at_gateways = list(_at_gateways(survey))
+    at_pods = [load for family in _of_pods(survey) if (load := _at_pods(survey, family))]
     busiest = max((load.value for load in (*at_gateways, *at_pods)), default=0)
     # While all is idle, nothing shows that the gateway sees every request.
     preferred = (*at_gateways, *at_pods) if busiest else (*at_pods, *at_gateways)
@@ -47,7 +46,8 @@ def find_connections(survey: Survey) -> Load | None:
             series = survey.of_pods(family.metric)
             value = survey.value(f"sum({series})") or 0
             why = f"Connections or requests in flight, as {family.maker} counts them: {value:,.0f} now."
-            return Load("activeConnections", f"sum({series})", value, why, _pod_count(survey, family.metric))
+            pods = _pod_count(survey, family.metric)
+            return Load(kind="activeConnections", query=f"sum({series})", value=value, why=why, pods=pods)
     return None
 
 
@@ -133,4 +133,5 @@ def _rate(survey: Survey, series: str, what: str) -> Load:
     query = f"sum({survey.rate(series)})"
     value = survey.value(query) or 0
     now = f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-    return Load("requestRate", query, value, f"{what}: {now} a second now. The range holds 4 scrapes.")
+    why = f"{what}: {now} a second now. The range holds {SCRAPES_IN_A_RANGE} scrapes."
+    return Load(kind="requestRate", query=query, value=value, why=why)

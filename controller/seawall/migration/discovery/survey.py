@@ -40,9 +40,9 @@ class Survey:
         try:
             return self._client.query(query).series
         except PrometheusError as error:
-            raise (UnreachableError if error.fault in (Fault.UNAVAILABLE, Fault.SETUP) else InputError)(
-                str(error)
-            ) from None
+            if error.fault in (Fault.UNAVAILABLE, Fault.SETUP):
+                raise UnreachableError(str(error)) from None
+            raise InputError(str(error)) from None
 
     def value(self, query: str) -> float | None:
         found = self.series(query)

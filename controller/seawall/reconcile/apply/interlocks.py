@@ -9,7 +9,7 @@ from seawall.decision.outcome import Decision
 from seawall.reconcile.observe.cluster import Cluster
 from seawall.reconcile.policy_record import PolicyRecord
 
-_WAIT_FOR_FELLOWS_SECONDS = 15.0
+_WAIT_FOR_NEIGHBOURS_SECONDS = 15.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Interlocks:
         if now < policy.write_after:
             return False
         if decision.replicas > decision.current:
-            return all(self._counted(now, fellow) for fellow in self.memberships.fellows(policy.key))
+            return all(self._counted(now, neighbour) for neighbour in self.memberships.neighbours(policy.key))
         # Without the stored state, a successor would take a workload at 0 for one that someone parked.
         remembered = decision.replicas > 0 or self.stored_state(policy.key) == policy.state
         return remembered and self.cluster.current(policy.key) and not self.cluster.pods.loading(policy.key)
@@ -31,6 +31,6 @@ class Interlocks:
     def _counted(self, now: float, member: Key) -> bool:
         """Whether a Bulkhead knows how much of its room this member uses, or has waited long enough to learn it."""
         policy = self.policies.get(member)
-        if not policy or now > policy.since + _WAIT_FOR_FELLOWS_SECONDS:
+        if not policy or now > policy.since + _WAIT_FOR_NEIGHBOURS_SECONDS:
             return True
         return self.cluster.targets.get(policy.target) is not None and not self.cluster.pods.loading(member)

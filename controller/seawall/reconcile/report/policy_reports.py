@@ -36,6 +36,7 @@ class PolicyReports:
         self._policies, self._cluster, self._fleet = policies, cluster, fleet
         self._flags, self._events, self._clock = flags, events, clock
         self._unread: set[Key] = set()
+        """Policies whose status waits for their first readings."""
         self._to_confirm: list[Key] = []
         self._next_confirmation = 0.0
         reporting = Reporting(

@@ -68,6 +68,7 @@ class Statuses(Generic[Status]):
         self._moved[key] = None
 
     def drifted(self, key: Key) -> None:
+        """Only a reading may have changed. It is written when the budget has room."""
         self._drifted[key] = None
 
     def stored(self, key: Key) -> Status:
