@@ -1,6 +1,7 @@
 """The files that are generated and committed. `python -m tools.generators` rewrites them; a test checks for drift."""
 
 import json
+from pathlib import Path
 
 from seawall.api.crds import crds_yaml
 from seawall.api.schema import editor_schema
@@ -9,7 +10,7 @@ from tools.generators.commands import commands_page
 from tools.generators.resources import resources_page
 
 
-def generated_files():
+def generated_files() -> dict[Path, str]:
     """What each file should hold, by path."""
     crds = "# Generated from controller/seawall/api by `make generate`. Do not edit.\n" + crds_yaml()
     return {

@@ -4,12 +4,13 @@ import inspect
 import textwrap
 
 import typer
+from typer.core import TyperArgument, TyperOption
 
 from seawall.cli import app
 from tools.generators.markdown import page, table
 
 
-def commands_page():
+def commands_page() -> str:
     root = typer.main.get_command(app)
     blocks = ["# Commands", inspect.cleandoc(root.help)]
     for name, command in root.commands.items():
@@ -22,7 +23,7 @@ def commands_page():
     return page(*blocks)
 
 
-def _paragraph(text):
+def _paragraph(text: str) -> str:
     if "\b" not in text:
         return inspect.cleandoc(text)
     lines = textwrap.dedent(text.partition("\b")[2]).strip("\n")
@@ -32,7 +33,7 @@ def _paragraph(text):
     return f"```text\n{lines}\n```"
 
 
-def _row(parameter, context):
+def _row(parameter: TyperArgument | TyperOption, context: typer.Context) -> list[str]:
     spelling = parameter.get_help_record(context)[0].replace("list[str]", "str")
     default = getattr(parameter.default, "value", parameter.default)
     shown = "required" if parameter.required else "on" if default is True else f"`{default}`" if default else ""

@@ -1,10 +1,13 @@
 """docs/reference/resources.md, from the CRDs."""
 
 import json
+from typing import Any
 
 from seawall.api import durations
 from seawall.api.crds import custom_resource_definitions
 from tools.generators.markdown import page, table
+
+Schema = dict[str, Any]
 
 INTRODUCTION = """# Resources
 
@@ -13,7 +16,7 @@ errors. A duration is a number and a unit, such as `90s`, `5m`, `1h30m` or `7d`.
 has whole examples."""
 
 
-def resources_page():
+def resources_page() -> str:
     blocks = [INTRODUCTION]
     for definition in custom_resource_definitions():
         names = definition["spec"]["names"]
@@ -25,7 +28,7 @@ def resources_page():
     return page(*blocks)
 
 
-def _sections(kind, path, schema):
+def _sections(kind: str, path: str, schema: Schema) -> list[str]:
     """A table for an object, then one for each object within it."""
     rows, below = [], []
     for name, field in schema["properties"].items():
@@ -41,7 +44,7 @@ def _sections(kind, path, schema):
     return [f"### {kind} `{path}`", schema["description"], table(header, rows), rules, *below]
 
 
-def _element(field):
+def _element(field: Schema) -> tuple[Schema, str]:
     if "items" in field:
         return field["items"], "[]"
     if "additionalProperties" in field:
@@ -49,20 +52,20 @@ def _element(field):
     return field, ""
 
 
-def _anchor(kind, path):
+def _anchor(kind: str, path: str) -> str:
     return f"{kind}-{''.join(filter(str.isalnum, path))}".lower()
 
 
-def _default(field):
+def _default(field: Schema) -> str:
     default = field.get("default", {})
     return "" if default == {} else f"`{default if isinstance(default, str) else json.dumps(default)}`"
 
 
-def _number(value):
+def _number(value: float) -> str:
     return f"{value:.0e}".replace("+", "") if value > 1_000_000 else f"{value:,f}".rstrip("0").rstrip(".")
 
 
-def _type(field):
+def _type(field: Schema) -> str:
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
     if field.get("pattern") == durations.PATTERN:
