@@ -139,6 +139,6 @@ def test_load_never_takes_a_workload_below_its_disruption_budget(namespace, expo
         namespace.create("poddisruptionbudgets", name, spec=spec)
     app = App(namespace, exporter, replicas=6).govern()
     app.load(requests=100)
-    wait_for(app.replicas, 4)
-    stays(app.replicas, 4, seconds=4)
+    wait_for(app.replicas, 5)
+    stays(app.replicas, 5, seconds=4)
     assert "PodDisruptionBudget" in app.policy.status()["reason"]
