@@ -41,7 +41,8 @@ def metrics_available(decision: Decision) -> Finding:
     if missing := [
         f"{need.name}: {_pods(need.missing_pods)} not scraped" for need in decision.signals if need.missing_pods
     ]:
-        return Finding("MetricsAvailable", "False", "PodsNotScraped", f"scale-in is blocked; {'; '.join(missing)}")
+        message = f"replicas are kept for the load of the missing pods; {'; '.join(missing)}"
+        return Finding("MetricsAvailable", "False", "PodsNotScraped", message)
     return Finding("MetricsAvailable", "True", "AllSignalsRead", "every signal has data")
 
 

@@ -49,3 +49,8 @@ def test_a_capacity_is_rounded_and_its_wavering_is_no_news(status_with):
     capacity = learnt(49.51234).signals[0].capacity
     assert capacity.model_dump() == {"perReplica": 49.5, "source": "Utilization", "target": 39.6, "drift": -0.5}
     assert not policy_status.is_news(learnt(49.5), learnt(51))
+
+
+def test_missing_pods_are_not_said_to_block_scale_in_since_that_ends_before_they_return(status_with):
+    (message,) = (each.message for each in status_with(missing_pods=3).conditions if each.type == "MetricsAvailable")
+    assert message.startswith("replicas are kept for the load of the missing pods; ")
