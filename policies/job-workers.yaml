@@ -20,7 +20,7 @@ spec:
           + (sum(jobs_running{app="video-worker"}) or 0 * max(redis_up{job="redis"} == 1))
         # 1 / the mean length of a job, here 3 minutes.
         throughputPerReplica: 0.0056
-        # No longer than a pod takes to start, so that each waiting job gets a worker. 2m costs less, and jobs wait longer.
+        # At most a pod's start-up time, so that each waiting job gets a worker. 2m costs less, and jobs wait longer.
         drainWithin: 1m
   scaleIn:
     # Only idle pods are removed. A pod with no series counts as busy.

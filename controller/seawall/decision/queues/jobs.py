@@ -80,13 +80,12 @@ class LongJobs:
         self._add(backlog.elapsed, completing + backlog.growth if arrivals is None else arrivals)
         self.workers = max(0.0, self._messages / self._seconds * job_seconds)
 
-    def worth_keeping(self, depth: float) -> int:
-        """The workers to keep for jobs that have not come yet.
-
-        Where the depth shows every job, one spare is enough: the scale-in window remembers the peaks, and load that is
-        over must not pass for arrivals.
-        """
-        return round(min(self.workers, depth + 1) if self.sure else self.workers)
+    def worth_keeping(self, depth: float, busy_pods: int | None) -> int:
+        """The workers to keep for jobs that have not come yet. Load that is over must not pass for arrivals."""
+        if not self.sure:
+            return round(self.workers)
+        # Where the busy pods are seen too, one spare is enough. Otherwise, as many as chance could have left idle.
+        return round(min(self.workers, (sqrt(depth + 1) + 1) ** 2 if busy_pods is None else depth + 1))
 
     def for_stall_check(self, now: float, backlog: Backlog, arrivals: float | None) -> Sample | None:
         """The samples of a backlog joined into one, once they cover enough jobs."""

@@ -109,7 +109,7 @@ class Queue:
 
     def _size_for_jobs(self, situation: Situation, depth: float, ready: int) -> Choice:
         watch, jobs, throughput = self._watch, self._watch.jobs, self._capacity.target
-        workers, keep = jobs.workers, jobs.worth_keeping(depth)
+        workers, keep = jobs.workers, jobs.worth_keeping(depth, situation.busy_pods)
         if watch.last_arrivals is None and situation.busy_pods is None and not jobs.sure:
             # An empty queue may be hiding running jobs, so the count comes down as carefully as for short ones.
             keep = round(watch.inferred.estimate(1.0))

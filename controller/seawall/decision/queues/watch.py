@@ -20,6 +20,8 @@ _BEYOND_ANY_QUEUE = 1e12
 """A larger reading counts as this, so that sums of readings neither overflow nor lose their small parts."""
 _DOUBLE_EVERY = 60.0
 """Seconds between doublings while the throughput is not known. That is time enough to measure it."""
+_WORTH_MEASURING = 0.25
+"""While no throughput is known, a wait of this share of drainWithin is let stand."""
 
 
 class Watch:
@@ -84,7 +86,9 @@ class Watch:
             self.inferred.see_backlog(busy=busy, growth=backlog.growth / target)
         if target == inf and situation.now >= self._doubled_at + _DOUBLE_EVERY:
             too_slow = backlog.growth > 0 if stall.stalled else backlog.outlasts(self._drain_within)
-            if too_slow:
+            # A small backlog is the only chance to measure, and new replicas would clear it first.
+            small = not stall.stalled and backlog.depth < _WORTH_MEASURING * self._drain_within * (arrivals or 0.0)
+            if too_slow and not small:
                 self._doubled_at, self.doubled_to = situation.now, max(1, 2 * backlog.ready)
 
     def _check_stall(self, situation: Situation, arrivals: float | None) -> None:

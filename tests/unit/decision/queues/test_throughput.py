@@ -1,4 +1,6 @@
 import re
+from random import Random
+from statistics import fmean
 
 import pytest
 
@@ -84,6 +86,14 @@ def test_with_no_figure_the_count_finds_its_need_and_then_zero(replicas):
     counts = stream.run(2400, 195)
     assert max(counts) <= 50 and 19 <= counts[-1] <= 21
     assert stream.run(1500, 0)[-1] == 0
+
+
+def test_with_no_figure_a_small_backlog_is_measured_before_new_pods_can_clear_it():
+    stream, random = Stream(UNKNOWN, 40, startup=20, period=30), Random(0)
+    for _ in range(240):
+        stream.run(15, random.gauss(395, 20))
+    assert fmean(stream.counts) <= 44
+    assert sized_for(stream) == pytest.approx(10, rel=0.1)
 
 
 def test_with_no_figure_and_no_backlog_nothing_is_added_and_one_replica_stays_while_messages_come():
