@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from heapq import heappop, heappush
 from math import inf
 
-from seawall.api.bulkhead import BulkheadSpec
+from seawall.api.bulkhead import CLUSTER_SCOPE, BulkheadSpec
 from seawall.api.policy import PolicySpec
 from seawall.decision.bulkheads.allocation import Limit, allocate, lowered
 from seawall.decision.bulkheads.claims import Claimants
@@ -85,7 +85,7 @@ class Fleet:
             self._reserved[key] = pods
 
     def set_unseen(self, key: Key, *, unseen: bool) -> None:
-        """Whether a Bulkhead's member is in a namespace that this controller cannot see."""
+        """Whether a ClusterBulkhead's member is in a namespace that this controller cannot see."""
         if unseen != (key in self._unseen):
             self._unseen ^= {key}
             self._touched.add(key)
@@ -93,8 +93,13 @@ class Fleet:
     def set_bulkhead(self, key: Key, spec: BulkheadSpec | None) -> None:
         """Add or edit a Bulkhead, or a ClusterBulkhead, whose key has the namespace "". None removes it."""
         if self.memberships.specs.get(key) != spec:
-            self._touched |= self.memberships.update(key, spec)
+            members = self.memberships.update(key, spec)
+            self._touched |= members
             self._reports.pop(key, None)
+            # Only a ClusterBulkhead's members are kept up to date by `set_unseen`, so one that left must not stay so.
+            for member in members & self._unseen:
+                if all(namespace != CLUSTER_SCOPE for namespace, _ in self.memberships.of(member)):
+                    self._unseen.remove(member)
 
     def step(self, now: float, observations: Mapping[Key, Observation]) -> dict[Key, Decision]:
         """Decide the policies that are observed anew or due, and those that share a Bulkhead with one."""

@@ -125,3 +125,16 @@ def test_a_controller_that_cannot_be_seen_is_not_raced_for_the_status(desk):
         desk.objects.put("scalingpolicies", "web", status={"controller": "elsewhere/seawall"})
         desk.run(1)
     assert 0 < len(desk.objects.writes) <= 5
+
+
+def test_a_member_that_left_a_cluster_bulkhead_while_unseen_is_bound_by_its_own_bulkhead_later(across_namespaces):
+    desk = across_namespaces
+    desk.objects.put("bulkheads", "licences", spec={"capacity": 4, "members": [{"policy": "web"}]})
+    desk.peers = {SHOP_ONLY}
+    desk.run()
+    del desk.objects["clusterbulkheads", "", "db"]
+    desk.run()
+
+    desk.peers = set()
+    desk.run(8)
+    assert desk.replicas("web") == 4
