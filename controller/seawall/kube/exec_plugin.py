@@ -24,7 +24,7 @@ _EXTENSION = "client.authentication.k8s.io/exec"
 
 
 class PluginError(Exception):
-    """The plugin gave no credential. The message never quotes its output, which may hold one."""
+    """The plugin gave no credential. The message never quotes its standard output, which may hold one."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

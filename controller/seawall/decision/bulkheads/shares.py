@@ -21,7 +21,7 @@ class Claim:
 
     member: Member
     floor: int
-    """What it keeps come what may. For a member that Seawall cannot scale, its whole count."""
+    """What it always keeps. For a member that Seawall cannot scale, its whole count."""
     want: int
     load: int
     """The part of `want` for load that is there now. The rest is for a hold, a forecast or a doubtful reading."""
@@ -125,26 +125,28 @@ def _fill(capacity: float, claims: Sequence[Claim], counts: list[int], limits: S
     limits = [min(limit, claim.want, claim.ceiling) for limit, claim in zip(limits, claims, strict=True)]
     room = capacity - sum(claim.cost * count for claim, count in zip(claims, counts, strict=True))
     start = list(counts)
-    hungry = [index for index, limit in enumerate(limits) if limit > counts[index]]
+    wanting = [index for index, limit in enumerate(limits) if limit > counts[index]]
     # Whole shares go out in bulk, so that the time taken does not grow with the capacity.
-    while hungry and room > 0:
-        per_weight, before = room / sum(claims[index].member.weight for index in hungry), room
-        for index in hungry:
+    while wanting and room > 0:
+        per_weight, before = room / sum(claims[index].member.weight for index in wanting), room
+        for index in wanting:
             claim = claims[index]
             more = min(limits[index] - counts[index], _fit(per_weight * claim.member.weight, claim.cost))
             counts[index] += more
             room -= more * claim.cost
-        unsated = [index for index in hungry if limits[index] > counts[index] and _fit(room, claims[index].cost) > 0]
-        if room == before and unsated == hungry:
+        still_wanting = [
+            index for index in wanting if limits[index] > counts[index] and _fit(room, claims[index].cost) > 0
+        ]
+        if room == before and still_wanting == wanting:
             break
-        hungry = unsated
+        wanting = still_wanting
 
     def turn(index: int) -> _Turn:
         claim = claims[index]
         share = (counts[index] + 1 - start[index]) * claim.cost / claim.member.weight
         return _Turn(share=share, is_new=counts[index] >= claim.count, member=index)
 
-    queue = [turn(index) for index in hungry]
+    queue = [turn(index) for index in wanting]
     heapify(queue)
     while queue:
         index = heappop(queue).member

@@ -12,9 +12,9 @@ from seawall.decision.phrase import Phrase
 
 TRIPPED = (OPEN, HALF_OPEN)
 
-_SEASONING = 60.0
+_WAIT_TO_VOTE = 60.0
 """A pod that has been closed for this long has had its chance to trip."""
-_SEASONING_AFTER_RESTART = 300.0
+_WAIT_TO_VOTE_AFTER_RESTART = 300.0
 """After a restart in an incident, a closed pod may be new or may have recovered. By now it has been through trials."""
 _FAILING_SHARE = 0.5
 """Calls count as failing from this share on. It is the usual threshold of breaker libraries."""
@@ -43,14 +43,14 @@ def _rate(value: float | None) -> float | None:
 
 
 class PodVotes:
-    """A breaker in each pod. Every new pod starts closed, so its word counts only once it could have tripped."""
+    """A breaker in each pod. Every new pod starts closed, so its state counts only once it could have tripped."""
 
     def __init__(self, open_share: float) -> None:
         self._open_share = open_share
         self._states: Mapping[str, BreakerState] = {}
         self._voters: set[str] = set()
         self._closed_since: dict[str, float] = {}
-        self._founders: set[str] | None = None
+        self._first_pods: set[str] | None = None
         """The pods of the first reading, whose age is not known."""
         self._recovered: set[str] = set()
         """The pods that have tripped in this incident, and then closed again."""
@@ -58,13 +58,13 @@ class PodVotes:
 
     def pods_are_replaced(self, now: float) -> None:
         """A series that closes in a rollout, or just after it, may only be a new process under the old name."""
-        self._replacing_until = now + _SEASONING
+        self._replacing_until = now + _WAIT_TO_VOTE
 
     def judge(self, now: float, reading: BreakerReading, *, incident: bool) -> Verdict:
         pods = reading.pods
         if not pods or all(state is UNKNOWN for state in pods.values()):
             return no_verdict(reading.problem)
-        wake = self._enrol(now, pods, incident=incident)
+        wake = self._update_voters(now, pods, incident=incident)
         probed = any({state, self._states.get(pod)} == {OPEN, HALF_OPEN} for pod, state in pods.items())
         just_opened = any(state is OPEN and self._states.get(pod) in (CLOSED, HALF_OPEN) for pod, state in pods.items())
         self._note_recoveries(now, pods, incident=incident)
@@ -105,23 +105,23 @@ class PodVotes:
         if now >= self._replacing_until:
             self._recovered.update(pod for pod in closed if self._states.get(pod) in TRIPPED)
 
-    def _enrol(self, now: float, pods: Mapping[str, BreakerState], *, incident: bool) -> float:
+    def _update_voters(self, now: float, pods: Mapping[str, BreakerState], *, incident: bool) -> float:
         """Decide who votes, and say when that will next change."""
         self._voters &= pods.keys()
         self._voters.update(pod for pod, state in pods.items() if state in TRIPPED)
         newcomers = [pod for pod, state in pods.items() if state is CLOSED and pod not in self._voters]
         self._closed_since = {pod: self._closed_since.get(pod, now) for pod in newcomers}
-        if self._founders is None:
-            self._founders = set(pods)
+        if self._first_pods is None:
+            self._first_pods = set(pods)
         # In an incident a degraded app may make no calls, so age proves nothing while an older pod can speak.
         outvoted = incident and any(pods[pod] is not UNKNOWN for pod in self._voters)
-        for_founders, for_others = (_SEASONING_AFTER_RESTART, inf) if outvoted else (0.0, _SEASONING)
-        seasoned_at = {
-            pod: since + (for_founders if pod in self._founders else for_others)
+        for_first_pods, for_others = (_WAIT_TO_VOTE_AFTER_RESTART, inf) if outvoted else (0.0, _WAIT_TO_VOTE)
+        votes_from = {
+            pod: since + (for_first_pods if pod in self._first_pods else for_others)
             for pod, since in self._closed_since.items()
         }
-        self._voters.update(pod for pod, at in seasoned_at.items() if now >= at)
-        return min((at for at in seasoned_at.values() if now < at), default=inf)
+        self._voters.update(pod for pod, at in votes_from.items() if now >= at)
+        return min((at for at in votes_from.values() if now < at), default=inf)
 
 
 class RatioCircuit:
