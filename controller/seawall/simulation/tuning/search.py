@@ -25,6 +25,8 @@ _WORTH_IT = 1 - LEAST_SAVING
 _SHORTEST = 1800
 _ESTIMATED_RUNS = 3
 """If so many estimates have not found the value, they are poor here, and bisection takes over."""
+_ESTIMATE_AIM = 0.8
+"""An estimate aims at this share of the goal, since a near miss costs another run."""
 _USUAL_RUNS = 8
 _SUMS = ("requests", "over_capacity", "failed", "shed", "messages", "waited", "replica_hours", "pod_starts")
 
@@ -174,6 +176,8 @@ class _Search:
             if self._knob.sizes and attempt < _ESTIMATED_RUNS:
                 index = self._estimate(values, latest, since, until) - 1
                 index = min(max(index, good, 0), bad - 1)
+                if good >= 0 and values[good] > _WORTH_IT * values[index]:
+                    break
             if index <= good:
                 break
             latest = Setting(values[index], start.window)
@@ -181,7 +185,8 @@ class _Search:
         return Setting(values[good], start.window) if good >= 0 else None
 
     def _estimate(self, values: Sequence[float], setting: Setting, since: float, until: float) -> int:
-        return targets_within(self.run(setting, until), setting.value, values, self._goal.limit, since=since)
+        run, share = self.run(setting, until), _ESTIMATE_AIM * self._goal.limit
+        return targets_within(run, setting.value, values, share, since=since)
 
     def _fitted(self, setting: Setting) -> Figures:
         return self.run(setting, self.split).total
