@@ -122,7 +122,7 @@ class Client:
     def _instant(self, query: str, timeout: float, max_bytes: int) -> Answer:
         sent = time.monotonic()
         result, session = self._evaluate(query, timeout, max_bytes)
-        kind = session.last.body["data"]["resultType"]
+        kind = session.result_type
         if kind == "scalar":
             result = [{"metric": {}, "value": result}]
         elif kind != "vector":
@@ -131,7 +131,7 @@ class Client:
             raise PrometheusError("the query gives a histogram: wrap it in histogram_count()", Fault.QUERY)
         series = [Series({**item["metric"]}, float(item["value"][1])) for item in result]
         evaluated = float(result[0]["value"][0]) if result else 0.0
-        return Answer(series, session.last.warnings, evaluated, sent, time.monotonic() - sent)
+        return Answer(series, session.warnings, evaluated, sent, time.monotonic() - sent)
 
     def _page(self, query: str, times: range, timeout: float) -> RangeAnswer:
         def ask() -> RangeAnswer:
@@ -139,7 +139,7 @@ class Client:
             start, end = (datetime.fromtimestamp(moment, UTC) for moment in (times[0], times[-1]))
             send = partial(library.custom_query_range, for_any_version(query), start, end, str(times.step))
             result = self._send(lambda parameters: send(parameters, timeout), timeout)
-            return RangeAnswer(_range_series(result), session.last.warnings)
+            return RangeAnswer(_range_series(result), session.warnings)
 
         return self._call(ask)
 

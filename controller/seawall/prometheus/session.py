@@ -34,7 +34,6 @@ class Reply:
     """A successful answer, with as much of a Response as the library uses."""
 
     body: dict[str, Any]
-    warnings: tuple[str, ...]
     status_code = 200
 
     def json(self) -> dict[str, Any]:
@@ -44,7 +43,9 @@ class Reply:
 class Session(requests.Session):
     """For one thread. Raises only PrometheusError."""
 
-    last: Reply
+    result_type = ""
+    warnings: tuple[str, ...] = ()
+    """Both are of the last answer. Its body is not kept, or each idle worker would hold on to megabytes."""
     max_bytes = MAX_ANSWER_BYTES
 
     def __init__(self, connection: Connection, credentials: Credentials) -> None:
@@ -79,8 +80,9 @@ class Session(requests.Session):
             raise PrometheusError(f"Prometheus did not answer within {timeout:g}s", Fault.TIMEOUT) from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise self._unreachable(error) from None
-        self.last = self._understand(response, content)
-        return self.last
+        body = self._understand(response, content)
+        self.result_type, self.warnings = body["data"]["resultType"], self._warnings(body)
+        return Reply(body)
 
     def _unreachable(self, error: BaseException) -> PrometheusError:
         # Only the innermost cause is quoted: the outer ones spell out the request, and the proxy with its password.
@@ -92,14 +94,14 @@ class Session(requests.Session):
             return PrometheusError(message, Fault.SETUP)
         return PrometheusError(f"cannot reach Prometheus at {self._address}: {cause}", Fault.UNAVAILABLE)
 
-    def _understand(self, response: requests.Response, content: bytes) -> Reply:
+    def _understand(self, response: requests.Response, content: bytes) -> dict[str, Any]:
         try:
             body = json.loads(content)
         except (ValueError, RecursionError):
             body = None
         match response.status_code, body:
             case 200, {"status": "success", "data": {"resultType": str(), "result": list()}}:
-                return Reply(body, self._warnings(body))
+                return dict(body)
             case status, {"status": "error", "error": str(error)} if status not in _HINTS:
                 fault = Fault.TIMEOUT if body.get("errorType") == "timeout" else _fault_of(status)
                 message = f"Prometheus answered {status}: {self._credentials.redact(error)}"
