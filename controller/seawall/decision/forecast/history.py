@@ -4,15 +4,15 @@ The unit is the highest value of each minute. Minutes that were not seen, or fel
 """
 
 from array import array
-from collections.abc import Iterable
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import inf
 from statistics import median_low
 from typing import NamedTuple
 
-from seawall.decision.forecast.rises import LEVEL_MINUTES
 from seawall.decision.forecast.spikes import implausible_minutes
-from seawall.decision.forecast.week import DAY, DAYS, LARGEST, Week
+from seawall.decision.forecast.week import DAY, DAYS, LARGEST, LEVEL_MINUTES, Week
 
 SPAN = 7 * 86400 + 2 * 3600
 """Seconds of the past that are of use."""
@@ -55,6 +55,31 @@ _QUICK = _Pace(lag=1, kept=60, least=4, weight=1.0, quiet_after=5)
 _SLOW = _Pace(lag=5, kept=120, least=80, weight=0.5, quiet_after=10)
 
 
+class _Bends:
+    """The last bends at one pace, by age and by size, so that their median needs no sorting each minute."""
+
+    __slots__ = ("_by_age", "_by_size", "_pace")
+
+    def __init__(self, pace: _Pace) -> None:
+        self._pace, self._by_age, self._by_size = pace, array("f"), array("f")
+
+    def see(self, recent: Sequence[float]) -> None:
+        by_age, by_size, lag = self._by_age, self._by_size, self._pace.lag
+        if len(recent) > 2 * lag:
+            by_age.append(abs(recent[-1] - 2 * recent[-1 - lag] + recent[-1 - 2 * lag]))
+            insort(by_size, by_age[-1])
+            if len(by_age) > self._pace.kept:
+                del by_size[bisect_left(by_size, by_age.pop(0))]
+
+    def swing(self, recent: Sequence[float]) -> float:
+        by_size, pace = self._by_size, self._pace
+        if len(by_size) < pace.least:
+            return 0.0
+        last = sorted(recent[-pace.quiet_after :])
+        median, most = by_size[(len(by_size) - 1) // 2], _BENDS_PER_RANGE * (last[-1] - last[0])
+        return pace.weight * (median if median < most else most)
+
+
 def minute_of(seconds: float) -> int:
     return int((seconds - _SAMPLE_DELAY) // 60)
 
@@ -82,7 +107,7 @@ class Minutes:
 class History:
     """About 13 KB, however long it has run."""
 
-    __slots__ = ("_quick_bends", "_slow_bends", "_slump_from", "_slump_until", "latest", "recent", "slump", "week")
+    __slots__ = ("_quick", "_slow", "_slump_from", "_slump_until", "latest", "recent", "slump", "week")
 
     def __init__(self) -> None:
         self.recent = array("f")
@@ -91,7 +116,7 @@ class History:
         self.slump = 0.0
         """While load is suddenly far under what is usual for the time of day, the level that it should be at."""
         self.week = Week()
-        self._quick_bends, self._slow_bends = array("f"), array("f")
+        self._quick, self._slow = _Bends(_QUICK), _Bends(_SLOW)
         self._slump_from, self._slump_until = 0.0, _NEVER
 
     @classmethod
@@ -127,32 +152,28 @@ class History:
         if minute - self.latest > _SLUMP_WITHIN:
             del recent[:]
         self.latest = minute
-        recent.append(min(value, LARGEST))
+        recent.append(value if value < LARGEST else LARGEST)
         del recent[:-_RECENT_MINUTES]
-        for bends, pace in ((self._quick_bends, _QUICK), (self._slow_bends, _SLOW)):
-            if len(recent) > 2 * pace.lag:
-                bends.append(abs(recent[-1] - 2 * recent[-1 - pace.lag] + recent[-1 - 2 * pace.lag]))
-                del bends[: -pace.kept]
+        self._quick.see(recent)
+        self._slow.see(recent)
         self._watch_for_slump(minute, value)
         if not self.slump:
             self.week.put(minute, value)
 
     def level(self) -> float:
-        return median_low(self.recent[-LEVEL_MINUTES:])
+        last = sorted(self.recent[-LEVEL_MINUTES:])
+        return last[(len(last) - 1) // 2]
 
     def swing(self) -> float:
         """The usual bend in the load: a median, so that ramps, steps and lone spikes have none.
 
         It is taken by the minute, and by five minutes for load that moves more slowly. It ends when load goes quiet.
         """
-        swing = 0.0
-        for bends, pace in ((self._quick_bends, _QUICK), (self._slow_bends, _SLOW)):
-            if len(bends) >= pace.least:
-                last = self.recent[-pace.quiet_after :]
-                swing = max(swing, pace.weight * min(median_low(bends), _BENDS_PER_RANGE * (max(last) - min(last))))
-        if len(self.recent) < _YOUNG_MINUTES:
+        recent = self.recent
+        swing = max(self._quick.swing(recent), self._slow.swing(recent))
+        if len(recent) < _YOUNG_MINUTES:
             swing = min(swing, _BENDS_PER_RANGE * self._second_highest_rise())
-        return swing if swing > _CALM_SWING * self.recent[-1] else 0.0
+        return swing if swing > _CALM_SWING * recent[-1] else 0.0
 
     def _second_highest_rise(self) -> float:
         """A step has one rise or none, and a spike has one. Only bursts have more."""

@@ -62,7 +62,7 @@ class Losses:
         if lossy:
             self._count(minute, load, replicas)
         loads.append(load)
-        sized_for.appendleft(max(forecast, *loads))
+        sized_for.appendleft(peak if (peak := max(loads)) > forecast else forecast)
         if self.minutes % 60 == 0:
             self.offered *= _KEPT_EACH_HOUR
             self.scale(_KEPT_EACH_HOUR)

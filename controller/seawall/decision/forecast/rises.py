@@ -1,13 +1,12 @@
 """Rises that recur: each day, each hour or each half hour."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
 from seawall.decision.forecast.week import DAY, DAYS, Week
 
-LEVEL_MINUTES = 3
-"""The level is the median of this many minutes: the fewest in which one odd minute has no say."""
 _LEAST_SIGHTINGS = 2
 """What has come only once is a one-off."""
 ALIKE = 0.5
@@ -42,7 +41,8 @@ RHYTHMS = (
 )
 
 
-class Outlook(NamedTuple):
+@dataclass(slots=True)
+class Outlook:
     """The view from the minute `now`, `ahead` minutes forward."""
 
     week: Week
@@ -69,7 +69,7 @@ class Outlook(NamedTuple):
         if rhythm is DAILY and (rise := self._on_this_weekday(rise, seen)) <= over:
             return 0.0
         # A rise that has come early is in the level already. Only the rest of its whole height is still to come.
-        risen = self.level - min(self.week.known(self.now - rhythm.wander, self.now), default=self.level)
+        risen = self.level - min(self.week.extremes(self.now - rhythm.wander, self.now), default=self.level)
         rest = 0.0
         for minute in seen:
             if (rest := max(rest, self._height(minute, rhythm.wander) - risen)) >= rise:
@@ -81,24 +81,20 @@ class Outlook(NamedTuple):
 
         None at all if the latest periods had no rise above `over`, which saves reading the rest.
         """
-        past, promising, rise_from, ahead = {}, False, self.week.rise, self.ahead
-        for back in range(1, rhythm.looks_back + 1):
-            then = self.now - back * rhythm.minutes
-            if (rise := rise_from(then + 1 - LEVEL_MINUTES, LEVEL_MINUTES, ahead)) is not None:
-                past[then] = rise
-                promising = promising or rise > over
-            if back >= rhythm.strikes and not promising:
-                return {}
-        return past
+        period, week, ahead = rhythm.minutes, self.week, self.ahead
+        minutes = range(self.now - period, self.now - (rhythm.looks_back + 1) * period, -period)
+        past = week.rises(minutes[: rhythm.strikes], ahead)
+        if not past or max(past.values()) <= over:
+            return {}
+        return past | week.rises(minutes[rhythm.strikes :], ahead)
 
     def _most_like(self, minutes: Iterable[int]) -> float:
         """The highest rise that is like one that followed any of these minutes."""
-        rises = (self.week.rise(minute + 1 - LEVEL_MINUTES, LEVEL_MINUTES, self.ahead) for minute in minutes)
-        return max(filter(None, rises), default=0.0) / ALIKE
+        return max(self.week.rises(minutes, self.ahead).values(), default=0.0) / ALIKE
 
     def _height(self, minute: int, wander: int) -> float:
         """From the lowest load before a minute to the highest around it."""
-        before, after = self.week.known(minute - wander, minute), self.week.known(minute + 1, minute + wander)
+        before, after = self.week.extremes(minute - wander, minute), self.week.extremes(minute + 1, minute + wander)
         return max(before + after) - min(before) if before else 0.0
 
     def _on_this_weekday(self, rise: float, seen: list[int]) -> float:

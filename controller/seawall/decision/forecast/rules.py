@@ -1,7 +1,6 @@
 """Replicas for load that has not come yet. It only ever adds to what the signal itself asks for."""
 
-from math import ceil, inf
-from statistics import fmean
+from math import ceil, fsum, inf
 from typing import NamedTuple
 
 from seawall.api.signals import Signal
@@ -106,9 +105,10 @@ class Forecast:
                 expected = peak_share * (level + rise)
                 why = Phrase("load is {}/s, and usually rises by {}/s {}", level, rise, rhythm.words)
         if swing:
-            mean = min(fmean(recent[-_MEAN_MINUTES:]), peak)
-            bursts = min(_BURST_SHARE * (mean + _BURST_SWINGS * swing), max(recent))
-            if bursts > max(expected, mean):
+            last = recent[-_MEAN_MINUTES:]
+            mean = min(fsum(last) / len(last), peak)
+            bursts, enough = _BURST_SHARE * (mean + _BURST_SWINGS * swing), max(expected, mean)
+            if bursts > enough and (bursts := min(bursts, max(recent))) > enough:
                 expected, why = bursts, Phrase("load is bursty: it averages {}/s and swings by {}/s", mean, swing)
         if why:
             self._ahead = _Expected(expected, why)

@@ -1,16 +1,19 @@
 """A week of one value a minute, in a byte each."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 DAY = 1440
 """In minutes."""
 DAYS = 7
+LEVEL_MINUTES = 3
+"""The level is the median of this many minutes: the fewest in which one odd minute has no say."""
 LARGEST = 1e30
 """Higher values are cut to this, which fits in four bytes with room for sums."""
 
 _HOURS = DAYS * 24 + 3
 """A week, the hour that is being filled, and the 2 before the same time last week."""
+_MINUTES = _HOURS * 60
 _STEPS = 254
 """What a byte can hold, less the codes for no value and for 0."""
 _ROOM_TO_GROW = 1.2
@@ -21,23 +24,20 @@ def _scale_for(highest: float) -> float:
     return max(highest * _ROOM_TO_GROW / _STEPS, 1 / LARGEST)
 
 
-def _rise(values: Sequence[float], before: int) -> float:
-    return max(values[before:]) - sorted(values[:before])[before // 2]
-
-
 class Week:
     """Each hour has a scale of its own, so a value is kept to within 0.3% of that hour's highest. 0 is no value."""
 
     __slots__ = ("_codes", "_hour", "_scales")
 
     def __init__(self) -> None:
-        self._codes = bytearray(_HOURS * 60)
+        self._codes = bytearray(_MINUTES)
         self._scales = array("f", bytes(4 * _HOURS))
         self._hour = -(2**40)
 
     def put(self, minute: int, value: float) -> None:
         """Minutes must come in rising order."""
-        codes, slot, value = self._codes, self._move_to(minute // 60), min(value, LARGEST)
+        codes, hour, value = self._codes, minute // 60, value if value < LARGEST else LARGEST
+        slot = hour % _HOURS if hour == self._hour else self._move_to(hour)
         scale = self._scales[slot]
         if value > scale * _STEPS:
             self._scales[slot] = _scale_for(value)
@@ -69,26 +69,40 @@ class Week:
             items += [(minute, (code - 1) * scale) for minute, code in enumerate(codes, hour * 60) if code]
         return items
 
-    def known(self, first: int, last: int) -> list[float]:
-        """The values from one minute to another, without those that are missing."""
+    def extremes(self, first: int, last: int) -> list[float]:
+        """The lowest and the highest value in each hour's part of these minutes. Empty if none is known."""
         values: list[float] = []
         for hour in range(max(first // 60, self._hour - _HOURS + 1), min(last // 60, self._hour) + 1):
             slot = hour % _HOURS
             codes = self._codes[slot * 60 + max(0, first - hour * 60) : slot * 60 + min(60, last + 1 - hour * 60)]
-            scale = self._scales[slot]
-            values += [(code - 1) * scale for code in codes if code]
+            if codes := codes.replace(b"\0", b""):
+                values += (min(codes) - 1) * self._scales[slot], (max(codes) - 1) * self._scales[slot]
         return values
 
-    def rise(self, start: int, before: int, after: int) -> float | None:
-        """From the median of an odd number of minutes to the highest of the next ones. None if one is missing."""
-        hour, count = start // 60, before + after
-        if start % 60 + count <= 60 and self._hour - _HOURS < hour <= self._hour:
-            # This runs dozens of times a minute for each signal, and within one hour the codes can be compared.
-            at = start % len(self._codes)
-            codes = self._codes[at : at + count]
-            return None if 0 in codes else _rise(codes, before) * self._scales[at // 60]
-        values = self.get(start, count)
-        return _rise(values, before) if values else None
+    def rises(self, minutes: Iterable[int], ahead: int) -> dict[int, float]:
+        """For each minute, from the median of it and the 2 before to the highest of the next `ahead`, if all are known.
+
+        This is the forecast's inner loop. Within one hour the codes can be compared as they are, which is quicker.
+        """
+        codes, scales, newest, count, found = self._codes, self._scales, self._hour, LEVEL_MINUTES + ahead, {}
+        values: Sequence[float] | None
+        for minute in minutes:
+            start = minute + 1 - LEVEL_MINUTES
+            if start % 60 + count <= 60 and newest - _HOURS < start // 60 <= newest:
+                at = start % _MINUTES
+                values, scale = codes[at : at + count], scales[at // 60]
+                if 0 in values:
+                    continue
+            elif values := self.get(start, count):
+                scale = 1.0
+            else:
+                continue
+            low, high, level = values[0], values[1], values[2]
+            if low > high:
+                low, high = high, low
+            level = low if level < low else high if level > high else level
+            found[minute] = (max(values[LEVEL_MINUTES:]) - level) * scale
+        return found
 
     def get(self, start: int, count: int) -> list[float] | None:
         """The values of `count` minutes, or None if one is missing."""
