@@ -19,6 +19,7 @@ from seawall.decision.inputs import Situation
 from seawall.decision.outcome import Cause, Hold
 from seawall.decision.phrase import Phrase
 from seawall.decision.signals.combined import Signals
+from seawall.decision.signals.requests import Room
 
 _FIRST_WAIT, _LONGEST_WAIT = 30.0, 900.0
 """Seconds for which there must have been room."""
@@ -39,7 +40,7 @@ class State(Enum):
 
 class Overload:
     def __init__(self, spec: PolicySpec, *, degraded: bool) -> None:
-        self.state = State.DEGRADED if degraded else State.NORMAL
+        self._enter(State.DEGRADED if degraded else State.NORMAL)
         self.wake = inf
         self._wait = _FIRST_WAIT
         self._restored_at = -inf
@@ -51,29 +52,34 @@ class Overload:
         self._flags = spec.when_overloaded.flags if spec.when_overloaded else {}
         self._merged: tuple[object, Mapping[str, FlagValue]] = None, {}
         if not self._flags:
-            self.state, self.wake = State.NORMAL, inf
+            self._enter(State.NORMAL)
+            self.wake = inf
 
-    @property
-    def hold(self) -> Hold | None:
-        return _HOLD if self.state is State.DEGRADED else None
+    def _enter(self, state: State) -> None:
+        self._state = state
+        self.degraded = state is State.DEGRADED
+        self.hold = _HOLD if self.degraded else None
+        self.apps_degraded = state is not State.NORMAL
+        """The flags are degraded, or were so lately that apps may not have seen them restored."""
 
     def see(self, situation: Situation, signals: Signals) -> None:
         if not self._flags:
             return
         now, self.wake = situation.now, inf
-        rates = [demand.requests for demand in signals.demands if demand.requests]
-        if any(rate.overloaded for rate in rates):
+        rooms = {demand.requests.room(situation) for demand in signals.demands if demand.requests}
+        if Room.NONE in rooms:
             self._degrade(now)
-        elif self.state is State.DEGRADED:
-            self._await_room(now, [rate.has_room for rate in rates])
-        if self.state is State.RESTORED:
+        elif self.degraded:
+            self._await_room(now, rooms)
+        if self._state is State.RESTORED:
             self.wake = self._restored_at + _APPS_FOLLOW
             if now >= self.wake:
-                self.state, self.wake = State.NORMAL, inf
+                self._enter(State.NORMAL)
+                self.wake = inf
 
     def flags(self, breakers: Mapping[str, FlagValue], normal: Mapping[str, FlagValue]) -> Mapping[str, FlagValue]:
         """Every flag's value, given the breakers' values, which win. The same object while nothing in it changes."""
-        if self.state is not State.DEGRADED:
+        if not self.degraded:
             return breakers
         if self._merged[0] is not breakers:
             ours = {name: flag.degraded for name, flag in self._flags.items() if breakers[name] == normal[name]}
@@ -81,14 +87,16 @@ class Overload:
         return self._merged[1]
 
     def _degrade(self, now: float) -> None:
-        if self.state is not State.DEGRADED:
+        if not self.degraded:
             relapse = now < self._restored_at + _RELAPSE
             self._wait = min(2 * self._wait, _LONGEST_WAIT) if relapse else _FIRST_WAIT
-        self.state, self._room_since, self._blind_since = State.DEGRADED, None, None
+        self._enter(State.DEGRADED)
+        self._room_since = self._blind_since = None
 
-    def _await_room(self, now: float, rooms: list[bool | None]) -> None:
-        self._room_since = (self._room_since or now) if all(rooms) else None
-        self._blind_since = (self._blind_since or now) if None in rooms else None
+    def _await_room(self, now: float, rooms: set[Room]) -> None:
+        self._room_since = (self._room_since or now) if rooms == {Room.ENOUGH} else None
+        self._blind_since = (self._blind_since or now) if Room.UNKNOWN in rooms else None
         self.wake = min((self._room_since or inf) + self._wait, (self._blind_since or inf) + _LONGEST_BLIND)
         if now >= self.wake:
-            self.state, self._restored_at = State.RESTORED, now
+            self._enter(State.RESTORED)
+            self._restored_at = now

@@ -3,7 +3,7 @@
 from math import inf
 
 from seawall.api.policy import PolicySpec
-from seawall.decision import limits, overload
+from seawall.decision import limits
 from seawall.decision.count import Change, Count
 from seawall.decision.inputs import Observation, Situation
 from seawall.decision.memory import Memory
@@ -116,7 +116,7 @@ class PolicyRules:
             breakers=outage.reports,
             flags=flags if acts else outage.normal_flags,
             degraded=flags is not outage.normal_flags,
-            overloaded=self._overload.state is overload.State.DEGRADED,
+            overloaded=self._overload.degraded,
             wake=self._wake(now, wall, pin.until if pin else inf),
         )
 
@@ -144,7 +144,7 @@ class PolicyRules:
             "served": self._readiness.most_ready > 0,
             "startup": None if startup is None else _STARTUP_ROUNDING * round(startup / _STARTUP_ROUNDING),
             "stepping": self._scale_in.stepping(self._decided_at),
-            "overloaded": self._overload.state is overload.State.DEGRADED,
+            "overloaded": self._overload.degraded,
             "signals": self.signals.memory(),
             **self._outage.memory(),
         }
@@ -170,7 +170,7 @@ class PolicyRules:
             workload=seen.workload,
             startup=readiness.startup,
             incident=outage.incident,
-            degraded=self._overload.state is not overload.State.NORMAL,
+            degraded=self._overload.apps_degraded,
             busy_pods=self._busy.count if self._busy else None,
         )
         self.signals.read(situation, seen.signals)
@@ -203,8 +203,9 @@ class PolicyRules:
 
     def _serving(self, count: int) -> int:
         """A worker with a job is serving, however short its queue is."""
-        working = (count if self._busy.count is None else self._busy.count) if self._busy and self._has_jobs else 0
-        return max(self.signals.serving, working)
+        if self._busy and self._has_jobs:
+            return max(self.signals.serving, count if self._busy.count is None else self._busy.count)
+        return self.signals.serving
 
     def _restore(self, choice: Choice, demand: Choice, count: int) -> Choice:
         """Undo someone else's lowering of the count. Where a signal is in doubt, its last known need stands."""

@@ -35,7 +35,8 @@ class ScaleOutRule:
         self.wake = inf
         if self._warm_at == inf and not readiness.awaited:
             self._warm_at = situation.now + min(readiness.observed_startup or 0.0, _LONGEST_WARM_UP)
-        if choice.replicas < situation.count or choice.cause is Cause.SCHEDULE:
+        adding = choice.replicas > situation.count or (choice.replicas == situation.count and readiness.not_starting)
+        if not adding or choice.cause is Cause.SCHEDULE:
             return choice
         if readiness.not_starting:
             return self._in_steps(situation, self._not_starting(situation, choice, readiness))

@@ -35,6 +35,11 @@ class Capacity:
         """The load to size each replica for. For a queue it is the throughput. inf while it is not known."""
         self.limit = inf
         """The figure, or else the best guess at it."""
+        self.aim: float | None = None
+        """The utilization that the replicas are sized for, once there is a figure."""
+        self.is_measured = False
+        self.costs_replicas = False
+        """A figure that was learnt from full pods keeps the count above what the policy would ask for."""
         self.report: CapacityReport | None = None
         self.patience = patience
         """Seconds until a figure that was learnt from full pods is tested again."""
@@ -50,16 +55,7 @@ class Capacity:
 
     @property
     def learnt(self) -> Learnt | None:
-        return None if self.figure is None or self.source is CapacitySource.POLICY else Learnt(self.figure, self.source)
-
-    @property
-    def costs_replicas(self) -> bool:
-        """Whether a figure that was learnt from full pods keeps the count above what the policy would ask for."""
-        if self.figure is None or self.source is not CapacitySource.SATURATION:
-            return False
-        if self._stated_target:
-            return self.figure < _WITHIN_TARGET * self._stated_target
-        return self.figure * _WITHIN_TARGET < (self._stated or 0.0)
+        return Learnt(self.figure, self.source) if self.figure and self.is_measured else None
 
     def measure(self, now: float, per_replica: float, source: CapacitySource) -> None:
         """Take in what one fully busy replica was seen to serve."""
@@ -106,12 +102,21 @@ class Capacity:
 
     def _set(self, learnt: Learnt | None) -> None:
         self.figure, self.source = learnt or (self._stated, CapacitySource.POLICY)
-        figure = self.figure
+        figure, self.is_measured = self.figure, learnt is not None
+        self.costs_replicas = learnt is not None and self._is_too_slow(learnt)
         self.limit, self.target = figure or self._implied or inf, self._target_for(figure)
-        self.report = None
+        self.report = self.aim = None
         if figure is not None:
+            self.aim = self.target / figure
             drift = figure / self._implied - 1 if self._implied else None
             self.report = CapacityReport(per_replica=figure, source=self.source, target=self.target, drift=drift)
+
+    def _is_too_slow(self, learnt: Learnt) -> bool:
+        if learnt.source is not CapacitySource.SATURATION:
+            return False
+        if self._stated_target:
+            return learnt.figure < _WITHIN_TARGET * self._stated_target
+        return learnt.figure * _WITHIN_TARGET < (self._stated or 0.0)
 
     def _target_for(self, figure: float | None) -> float:
         stated = self._stated_target

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from seawall.api.policy import PolicySpec
-from seawall.api.signals import SignalKind
 from seawall.decision.forecast.history import History
 from seawall.decision.inputs import SignalReading, Situation
 from seawall.decision.outcome import Cause, Choice, SignalNeed, higher
@@ -41,6 +40,7 @@ class Signals:
         self.fresh_until = inf
         """When the first of the readings becomes too old."""
         self.wake = inf
+        self._period: float | None = None
         self._restarted = memory is not None
         self._spec = spec
         self._build(spec, memory or {}, last_known=NEVER_SEEN if self._restarted else 0)
@@ -68,32 +68,47 @@ class Signals:
         self.longest_range = max(demand.range for demand in self.demands)
 
     def read(self, situation: Situation, readings: Sequence[SignalReading]) -> None:
+        """This runs for every decision, so it compares in place of calling `min` and `max`, which is much slower."""
         self.needs = needs = []
-        highest = traffic = _NOTHING
-        doubt, wake, fresh_until, period = None, inf, inf, 0.0
-        keep = serving = beside_connections = 0
+        self.highest = self.traffic = _NOTHING
+        self.doubt, self.wake, self.fresh_until = None, inf, inf
+        self.keep = self.serving = self.beside_connections = 0
+        period = 0.0
         for demand, reading in zip(self.demands, readings, strict=True):
-            need = demand.need(situation, reading)
+            need, load = demand.need(situation, reading), reading.load
             needs.append(need)
-            choice = _NOTHING
-            if need.replicas is not None:
-                choice = Choice(need.replicas, Cause.DEMAND if need.cause is Cause.NO_DATA else need.cause, need.why)
-            if ahead := demand.foresee(situation, need):
-                choice = higher(choice, ahead)
-            if choice.replicas > highest.replicas or highest is _NOTHING:
-                highest = choice
-            if demand.is_traffic:
-                traffic = higher(higher(traffic, demand.measured or _NOTHING), ahead or _NOTHING)
-            if demand.signal.kind is not SignalKind.CONNECTIONS:
-                beside_connections = max(beside_connections, choice.replicas)
-            if demand.doubt and not doubt:
-                doubt = Phrase("{}: {}", need.name, demand.doubt)
-            keep, serving = max(keep, demand.keep), max(serving, demand.serving)
-            wake, period = min(wake, demand.wake), max(period, reading.load.period)
-            fresh_until = min(fresh_until, reading.load.fresh_until)
-        self.highest, self.traffic, self.beside_connections = highest, traffic, beside_connections
-        self.keep, self.serving, self.doubt, self.wake = keep, serving, doubt, wake
-        self.fresh_until, self.patience = fresh_until, dropped_query_seconds(period)
+            self._add_choices(demand, need, demand.foresee(situation, need))
+            if demand.doubt and not self.doubt:
+                self.doubt = Phrase("{}: {}", need.name, demand.doubt)
+            if demand.keep > self.keep:
+                self.keep = demand.keep
+            if demand.serving > self.serving:
+                self.serving = demand.serving
+            if demand.wake < self.wake:
+                self.wake = demand.wake
+            if load.fresh_until < self.fresh_until:
+                self.fresh_until = load.fresh_until
+            if load.period > period:
+                period = load.period
+        if period != self._period:
+            self._period, self.patience = period, dropped_query_seconds(period)
+
+    def _add_choices(self, demand: Demand, need: SignalNeed, ahead: Choice | None) -> None:
+        choice = _NOTHING
+        if need.replicas is not None:
+            cause = Cause.DEMAND if need.blind and need.cause is Cause.NO_DATA else need.cause
+            choice = Choice(need.replicas, cause, need.why)
+        if ahead:
+            choice = higher(choice, ahead)
+        if choice.replicas > self.highest.replicas or self.highest is _NOTHING:
+            self.highest = choice
+        if demand.is_traffic:
+            if demand.measured and demand.measured.replicas > self.traffic.replicas:
+                self.traffic = demand.measured
+            if ahead and ahead.replicas > self.traffic.replicas:
+                self.traffic = ahead
+        if not demand.is_connections and choice.replicas > self.beside_connections:
+            self.beside_connections = choice.replicas
 
     def last_known(self, *, traffic_only: bool = False) -> Choice:
         """The most that any signal needed when that was last seen."""

@@ -39,6 +39,9 @@ class Coverage:
         self.missing, self.blocks, self.scale, self.wake = 0, False, 1.0, inf
         if not reporting or ready is None:
             return
+        if reporting == ready == self._expected == self._matched_at:
+            self._short_since = None
+            return
         if reporting > 1 and reporting >= _MOST_REPORT * ready:
             self._note_match(reporting, ready)
         elif rolling_out:

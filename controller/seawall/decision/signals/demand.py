@@ -24,6 +24,7 @@ from seawall.decision.signals.spikes import Spikes
 _WORTH_STORING = 0.03
 """A learnt capacity is stored again when it has moved by this share, so that status is not written for each sample."""
 _PODS_ARE_BACK = Phrase("its range is still refilling after some pods were not scraped")
+_NO_FORECAST = (Cause.STALLED, Cause.NOT_HELPING)
 _USUAL_LEAD = 90.0
 """Seconds from a rise in load to a ready replica, until that has been seen."""
 
@@ -37,6 +38,7 @@ class Demand:
         self.signal = signal
         self.is_traffic = signal.kind is SignalKind.REQUESTS
         """Whether it measures demand alone. Connections and queue depth also swell when a dependency slows."""
+        self.is_connections = signal.kind is SignalKind.CONNECTIONS
         self.doubt: Phrase | None = None
         """Why this signal cannot be taken as low just now."""
         self.last_known = last_known
@@ -122,10 +124,10 @@ class Demand:
         else:
             need = self._sized(situation, reading, value)
         self._gather_doubts(need)
-        if self.doubt or need.cause is Cause.IMPLAUSIBLE:
+        if self.doubt or load.doubt:
             # Its replicas stay its own, but a reading in doubt takes none from a neighbour.
             self.serving = min(count, max(self.keep, self.last_known))
-            if self.requests and self.requests.state is State.GROWING and self.measured:
+            if self.requests and self.requests.saturation.state is State.GROWING and self.measured:
                 # Full pods prove the load that they serve. The rest of the step is a guess.
                 self.serving = max(self.measured.replicas, min(count, situation.workload.ready or 0))
         else:
@@ -143,7 +145,8 @@ class Demand:
         self._lead = lead = situation.startup + evidence.range / 2 + evidence.period
         if forecast:
             forecast.see(situation.now, value, lead)
-            self.wake = min(self.wake, forecast.wake)
+            if forecast.wake < self.wake:
+                self.wake = forecast.wake
         if headroom:
             if (figure := self.capacity.figure) and figure != headroom.replicas.capacity:
                 headroom.replicas = Replicas(figure, self._min_replicas)
@@ -152,22 +155,23 @@ class Demand:
             need.objective_missed = headroom.out_of_reach
         if self._queue and self._queue.long_jobs:
             return None  # One message is not a rate, and a worker with no job to take is wasted.
-        if not forecast or value is None or need.cause in (Cause.STALLED, Cause.NOT_HELPING):
+        if not forecast or value is None or need.cause in _NO_FORECAST:
             return None
         ahead, with_slack = forecast.need(value, situation.count)
-        self.keep = max(self.keep, with_slack)
+        if with_slack > self.keep:
+            self.keep = with_slack
         return ahead
 
     def _load_to_learn(self, situation: Situation, evidence: Evidence) -> float | None:
         if situation.incident or evidence.value is None:
             return None
-        if evidence.quality is Quality.EXACT:
+        if evidence.doubt is None:
             return evidence.value
         requests = self.requests
-        if not requests or evidence.quality is not Quality.LOWER_BOUND or requests.state is State.FREE:
+        if not requests or evidence.quality is not Quality.LOWER_BOUND or not requests.saturation.choice:
             return None
         # Full pods lose requests unseen. Leaving those minutes out would teach that the peak never came.
-        return requests.likely_demand(evidence.value)
+        return requests.full_pods.likely_demand(evidence.value)
 
     def _see_arrivals(self, now: float, arrivals: Evidence, reading: SignalReading) -> None:
         if reading.arrivals and reading.arrivals.counter_reset:
@@ -180,14 +184,14 @@ class Demand:
         now, workload, coverage = situation.now, situation.workload, self._coverage
         if coverage:
             # Just after a scale-in, the ready count still has the pods that are gone.
-            ready = None if workload.ready is None else min(workload.ready, workload.replicas)
+            ready = workload.replicas if workload.ready and workload.ready > workload.replicas else workload.ready
             coverage.see(now, reading.load.pods, ready, rolling_out=workload.rollout is not None)
             if coverage.blocks:
                 cause = Phrase("{} of {} ready pods are not being scraped", coverage.missing, ready)
                 self._load.mark(Quality.LOWER_BOUND, cause)
             elif not coverage.missing and now <= coverage.missing_at + self._load.range:
                 self._load.mark(Quality.LOWER_BOUND, _PODS_ARE_BACK)
-        needed = replicas_for(value, self.capacity.target)
+        needed = value / self.capacity.target
         return spikes.see(now, reading.load, value, needed=needed, count=situation.count, span=self._load.range)
 
     def _implausible(self, value: float, spikes: Spikes, cause: Phrase) -> SignalNeed:
@@ -212,7 +216,7 @@ class Demand:
         else:
             choice = self.measured = sized(name, value, self._unit, self.capacity.target)
         need = SignalNeed(name=name, value=value, replicas=choice.replicas, why=choice.why, cause=choice.cause)
-        need.saturated = self.requests is not None and self.requests.state in (State.GROWING, State.NOT_HELPING)
+        need.saturated = self.requests is not None and self.requests.saturation.saturated
         if coverage and coverage.missing:
             need.missing_pods = coverage.missing
             all_pods = min(situation.count, replicas_for(value * coverage.scale, self.capacity.target))
@@ -224,10 +228,10 @@ class Demand:
 
     def _gather_doubts(self, need: SignalNeed) -> None:
         load, arrivals = self._load, self._arrivals
-        self.doubt = None if load.quality is Quality.IMPLAUSIBLE else load.doubt
-        self.wake = min(self.wake if load.value is None else inf, load.wake)
-        if self._coverage:
-            self.wake = min(self.wake, self._coverage.wake)
+        self.doubt = load.doubt if load.doubt and load.quality is not Quality.IMPLAUSIBLE else None
+        if load.value is not None:
+            coverage = self._coverage
+            self.wake = coverage.wake if coverage and coverage.wake < load.wake else load.wake
         if arrivals:
             self.wake, need.blind = min(self.wake, arrivals.wake), need.blind or arrivals.value is None
             if arrivals.doubt and not self.doubt:

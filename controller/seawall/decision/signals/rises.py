@@ -5,8 +5,8 @@ it will end.
 """
 
 from collections import deque
+from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
 
 from seawall.promql.tokens import Kind, tokenize
 
@@ -37,7 +37,8 @@ def is_mean_over_range(query: str) -> bool:
     return len(set(ranges)) == 1 and ":" not in ranges[0] and selectors == len(ranges) and words <= _MEAN_KEEPING_WORDS
 
 
-class _Answer(NamedTuple):
+@dataclass(slots=True)
+class _Answer:
     time: float
     value: float
     climb: float
@@ -64,7 +65,6 @@ class Rises:
         self.heading_for, self._scrapes_seen, self._filled_at = 0.0, 0.0, -inf
 
     def explains(self, now: float, rate: float) -> bool:
-        """Whether the rate is only climbing to where a clear step was taking it anyway."""
         return now < self._explains_until and self._base < rate <= _AS_EXPECTED * (self._base + self._step)
 
     def see(self, now: float, value: float, *, period: float, span: float, may_begin: bool) -> None:
@@ -73,19 +73,20 @@ class Rises:
         self.heading_for = 0.0
         if scrapes < _FEWEST_SCRAPES:
             return
-        while len(answers) > 1 and answers[1].time <= now - _ONE_SCRAPE * period:
+        a_scrape_ago = now - _ONE_SCRAPE * period
+        while len(answers) > 1 and answers[1].time <= a_scrape_ago:
             answers.popleft()
-        if not answers or answers[0].time > now - _ONE_SCRAPE * period:
+        if not answers or answers[0].time > a_scrape_ago:
             answers.append(_Answer(now, value, 0.0))
             return
-        before, elapsed = answers[0], min(1.0, (now - answers[-1].time) / period)
-        climb = (value - before.value) * period / max(period, now - before.time)
+        before, elapsed = answers[0], (now - answers[-1].time) / period
+        climb = value - before.value
+        if now - before.time > period:
+            climb *= period / (now - before.time)
         answers.append(_Answer(now, value, climb))
         if climb * scrapes <= _SMALLEST_STEP * before.value:
             self._calm_at = now
-        # A climb that has gone on for longer is a ramp, or the end of a step that has been met already.
-        just_begun = now <= self._calm_at + _FEWEST_SCRAPES * period and now >= self._filled_at
-        if just_begun and may_begin and self._is_clear(now, before, climb, span + period):
+        elif may_begin and now >= self._filled_at and self._is_clear(now, before, climb, period, span):
             self._base, self._clear_at, self._filled_at = before.value - before.climb, now, now + span - period
             self._explains_until = now + span + period
         if now < self._filled_at:
@@ -95,15 +96,18 @@ class Rises:
             self.heading_for = self._base + self._step if climb > 0 else 0.0
             return
         # The first climb of a step comes here too. It is cut down, or it would make the second look like noise.
-        typical = min(abs(climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes)
-        self._noise += max(_NOISE_WEIGHT, 1 / (1 + self._scrapes_seen)) * elapsed * (typical - self._noise)
+        size, most = abs(climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes
+        weight = _NOISE_WEIGHT if self._scrapes_seen * _NOISE_WEIGHT > 1 else 1 / (1 + self._scrapes_seen)
+        elapsed = elapsed if elapsed < 1 else 1.0
+        self._noise += weight * elapsed * ((size if size < most else most) - self._noise)
         self._scrapes_seen += elapsed
-        if -climb > self._fall or (climb < 0 and now > self._fell_at + span + period):
-            self._fall, self._fell_at = -climb, now
+        if climb < 0 and (size > self._fall or now > self._fell_at + span + period):
+            self._fall, self._fell_at = size, now
 
-    def _is_clear(self, now: float, before: _Answer, climb: float, echo: float) -> bool:
-        if self._calm_at == now or before.climb < _FIRST_CLIMB * climb:
+    def _is_clear(self, now: float, before: _Answer, climb: float, period: float, span: float) -> bool:
+        # A climb that has gone on for longer is a ramp, or the end of a step that has been met already.
+        if now > self._calm_at + _FEWEST_SCRAPES * period or before.climb < _FIRST_CLIMB * climb:
             return False
         # A dip makes the rate climb as it leaves the range, although load has not changed.
-        after_dip = now <= self._fell_at + echo and climb < 2 * self._fall
+        after_dip = now <= self._fell_at + span + period and climb < 2 * self._fall
         return self._scrapes_seen >= _WARM_UP_SCRAPES and climb > _CLEAR_OF_NOISE * self._noise and not after_dip

@@ -72,6 +72,11 @@ class Saturation:
         """The count beyond which replicas did not help."""
         self._retry_after = _FIRST_RETRY
 
+    @property
+    def saturated(self) -> bool:
+        """The pods are known to be full."""
+        return self.choice is not None and self.state is not State.TESTING
+
     def end(self, needed: float | None = None) -> None:
         """`needed` is the replicas that the load has turned out to need, if that is known."""
         if needed and self._began_with:

@@ -4,6 +4,7 @@ from collections import deque
 from math import inf
 
 from seawall.decision.inputs import Reading
+from seawall.decision.signals.rises import Rises, is_mean_over_range
 
 FEW_PODS = 0.1
 """A change of the ready count by this share or less hardly disturbs a sum over the pods."""
@@ -16,8 +17,10 @@ _SCRAPES_FOR_A_NEW_POD = 1.5
 class Served:
     """A rate is a mean over its range, so it must be compared with the mean ready count over the same time."""
 
-    def __init__(self, query_range: float) -> None:
-        self.rate = 0.0
+    def __init__(self, query: str, query_range: float, *, at_pods: bool) -> None:
+        self.rate = self.earlier_rate = 0.0
+        self.demand = 0.0
+        """The rate, or where a clear step is taking it."""
         self.ready = 0
         self.mean_ready = 0.0
         self.per_replica = 0.0
@@ -30,7 +33,9 @@ class Served:
         """When the ready count last changed."""
         self.settled = False
         """The rate's whole range lies after that change."""
-        self._range = query_range
+        self._range, self._at_pods = query_range, at_pods
+        self._rises = Rises() if is_mean_over_range(query) else None
+        self._after_gap = True
         self._counts: deque[tuple[float, int]] = deque()
         """Earlier ready counts, each with the time at which it ended."""
         self._known = False
@@ -41,25 +46,59 @@ class Served:
             self.changed_at = now
         self.ready, self._known = ready, True
 
+    def lose_sight(self, rate: float) -> None:
+        """The rate cannot be compared with those before and after it."""
+        self.demand, self._after_gap = rate, True
+        if self._rises:
+            self._rises.forget()
+
     def see_rate(self, now: float, rate: float, reading: Reading) -> None:
-        self.rate, self.period = rate, reading.period
-        span = self.span = reading.span or self._range or _SCRAPES_IN_A_RATE * reading.period
-        # Prometheus's samples are on average half a period old. A source that states its span is exact.
-        age, slack = (0.0, 0.0) if reading.span else (reading.period / 2, _SCRAPES_FOR_A_NEW_POD * reading.period)
-        self.settled = now >= self.changed_at + span + slack
-        self.blur = 0.0 if self.settled or reading.span else reading.period / span
-        while self._counts and self._counts[0][0] <= now - slack - span:
-            self._counts.popleft()
-        self.mean_ready = self._mean_ready(now - age, span) if self._counts else self.ready
-        self.per_replica = rate / self.mean_ready if self.mean_ready else 0.0
-        most_ready = max(self.mean_ready, self._mean_ready(now, span)) if self._counts and age else self.mean_ready
-        if not (reading.span or self._range):
-            most_ready = max(most_ready, self.ready)  # It may be a gauge, which follows at once.
-        self.at_least = rate / most_ready if most_ready else 0.0
+        if rate != self.rate or now >= self.changed_at + self.period:
+            # A rate from before a gap would make any rise look like a sudden crowd.
+            self.earlier_rate = rate if self._after_gap else self.rate
+        self.rate, self.demand, self.period, self._after_gap = rate, rate, reading.period, False
+        self.span = reading.span or self._range or _SCRAPES_IN_A_RATE * reading.period
+        if self._counts:
+            self._follow_counts(now, exact=reading.span is not None)
+        else:
+            self.settled, self.blur, self.mean_ready = True, 0.0, self.ready
+            self.per_replica = self.at_least = rate / self.ready if self.ready else 0.0
+        if rises := self._rises:
+            span = reading.span or self._range - reading.period
+            # Pods that come or go disturb a sum over pods.
+            may_begin = not (self._at_pods and self._counts) or self._barely_changed()
+            for time, value in reading.earlier:
+                rises.see(time, value, period=reading.period, span=span, may_begin=may_begin)
+            rises.see(now, rate, period=reading.period, span=span, may_begin=may_begin)
+            if rises.heading_for > rate:
+                self.demand = rises.heading_for
 
     @property
-    def barely_changed(self) -> bool:
-        """Few pods or none have come or gone within the rate's range."""
+    def serves_now(self) -> float:
+        """What each replica serves just now, as far as the rate shows."""
+        return self.demand / self.ready if self.demand > self.rate and self.settled and self.ready else self.at_least
+
+    def is_filling(self, now: float) -> bool:
+        """Whether the rate is only climbing to where a clear step was taking it anyway."""
+        return self._rises is not None and self._rises.explains(now, self.rate)
+
+    def _follow_counts(self, now: float, *, exact: bool) -> None:
+        """Prometheus's samples are on average half a period old. A source that states its span is `exact`."""
+        span, period, counts = self.span, self.period, self._counts
+        age, slack = (0.0, 0.0) if exact else (period / 2, _SCRAPES_FOR_A_NEW_POD * period)
+        self.settled = now >= self.changed_at + span + slack
+        self.blur = 0.0 if self.settled or exact else period / span
+        while counts and counts[0][0] <= now - slack - span:
+            counts.popleft()
+        most_ready = self.mean_ready = self._mean_ready(now - age, span)
+        if not exact:
+            # A query with no range may be a gauge, which follows at once.
+            most_ready = max(most_ready, self._mean_ready(now, span), 0 if self._range else self.ready)
+        self.per_replica = self.rate / self.mean_ready if self.mean_ready else 0.0
+        self.at_least = self.rate / most_ready if most_ready else 0.0
+
+    def _barely_changed(self) -> bool:
+        """Few pods have come or gone within the rate's range."""
         return all(abs(count - self.ready) <= FEW_PODS * self.ready for _, count in self._counts)
 
     def _mean_ready(self, end: float, span: float) -> float:

@@ -22,12 +22,14 @@ class Spikes:
         """When a reading that is too high was first seen, and its value."""
         self._active = False
 
-    def see(self, now: float, reading: Reading, value: float, *, needed: int, count: int, span: float) -> Phrase | None:
+    def see(
+        self, now: float, reading: Reading, value: float, *, needed: float, count: int, span: float
+    ) -> Phrase | None:
         """Why the value is implausible, if it is. `span` is the query's range."""
         if not self._active:
             self.count_before = count
         cause = _COUNTER_RESET if reading.counter_reset else None
-        if needed <= _BEYOND_ANY_CROWD * max(_SMALLEST_COUNT, self.count_before):
+        if needed <= _BEYOND_ANY_CROWD * _SMALLEST_COUNT or needed <= _BEYOND_ANY_CROWD * self.count_before:
             self._doubted = None
         elif not cause:
             since, first = self._doubted = self._doubted or (now, value)

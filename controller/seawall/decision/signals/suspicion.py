@@ -4,6 +4,7 @@ A sign may be a coincidence, so each comes with a count that tests it. Steady lo
 """
 
 from collections import deque
+from dataclasses import dataclass
 from math import ceil, inf
 from typing import NamedTuple
 
@@ -49,7 +50,8 @@ class Sign(NamedTuple):
     why: Phrase
 
 
-class _Scrape(NamedTuple):
+@dataclass(slots=True)
+class _Scrape:
     time: float
     rate: float
     mean_ready: float

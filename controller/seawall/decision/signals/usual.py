@@ -14,12 +14,13 @@ class Usual:
         self._first_at = self._last_at = 0.0
 
     def see(self, now: float, rate: float) -> None:
+        elapsed, known_for = now - self._last_at, now - self._first_at
         if not self._first_at:
             self._first_at, self.level = now, rate
-        else:
-            elapsed = now - self._last_at
-            self.level += min(1.0, elapsed / min(_MEMORY, max(1.0, now - self._first_at))) * (rate - self.level)
-            self._deviation += min(1.0, elapsed / _MEMORY) * (abs(rate - self.level) - self._deviation)
+        elif elapsed > 0:
+            weight = elapsed / _MEMORY if elapsed < _MEMORY else 1.0
+            self.level += (weight if known_for > _MEMORY else elapsed / known_for) * (rate - self.level)
+            self._deviation += weight * (abs(rate - self.level) - self._deviation)
         self._last_at = now
 
     @property
