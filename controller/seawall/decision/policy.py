@@ -163,7 +163,7 @@ class PolicyRules:
         if was_incident and not outage.incident:
             # Load that was low because of the outage says nothing about what comes after it.
             self._scale_in.restart(now, min(count, outage.needed_before))
-        self._busy = BusyPods(now, seen.pod_work) if seen.pod_work else None
+        self._busy = BusyPods(now, seen.pod_work, self._busy) if seen.pod_work else None
         situation = Situation(
             now=now,
             count=count,

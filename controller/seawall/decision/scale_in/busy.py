@@ -11,13 +11,15 @@ from seawall.decision.phrase import Phrase
 class BusyPods:
     """One answer to busyPodsQuery. A pod whose work is not known counts as busier than any other."""
 
-    def __init__(self, now: float, answer: PodWork) -> None:
+    def __init__(self, now: float, answer: PodWork, earlier: "BusyPods | None") -> None:
         self._answer = answer
         self.problem = answer.problem or ("the last answer is too old" if now >= answer.fresh_until else "")
         self.wake = inf if self.problem else answer.fresh_until
         self._work = {
             pod: inf if self.problem or work is None or not work >= 0 else work for pod, work in answer.by_pod.items()
         }
+        before = earlier._idle_since if earlier else {}
+        self._idle_since: dict[str, float] = {pod: before.get(pod, now) for pod, work in self._work.items() if not work}
 
     @property
     def count(self) -> int | None:
@@ -28,7 +30,8 @@ class BusyPods:
         """The pods, starting with the one that should go first."""
         if self._answer.by_ordinal:
             return list(reversed(self._work))
-        return sorted(self._work, key=self._work.__getitem__)
+        # Most brokers give the next job to the worker that has waited longest, so the one that just finished is safest.
+        return sorted(self._work, key=lambda pod: (self._work[pod], -self._idle_since.get(pod, 0.0)))
 
     def spare_jobs(self, choice: Choice, count: int) -> Choice:
         """Let a scale-in remove only pods that have no job."""

@@ -57,6 +57,11 @@ class Capacity:
     def learnt(self) -> Learnt | None:
         return Learnt(self.figure, self.source) if self.figure and self.is_measured else None
 
+    @property
+    def policy_target(self) -> float:
+        """The target if nothing had been learnt."""
+        return self._stated_target or self._used * (self._stated or inf)
+
     def measure(self, now: float, per_replica: float, source: CapacitySource) -> None:
         """Take in what one fully busy replica was seen to serve."""
         before, since = self.learnt, self._measured_at
@@ -123,7 +128,7 @@ class Capacity:
         if figure is None or (stated and self.source is CapacitySource.POLICY):
             return stated or inf
         if self.retesting:
-            return min(_RETEST_LOAD * figure, stated or self._used * (self._stated or inf))
+            return min(_RETEST_LOAD * figure, self.policy_target)
         if not stated:
             return self._used * figure
         if self.source is CapacitySource.UTILIZATION:

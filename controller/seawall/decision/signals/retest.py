@@ -23,6 +23,12 @@ class Retest:
             self._capacity.end_retest()
         self._since, self._rolled_out = now, False
 
+    def _end(self, now: float) -> None:
+        """The pods were not found full. If they ran at the policy's own target, the figure has no more use."""
+        if self._capacity.target >= self._capacity.policy_target:
+            self._capacity.forget()
+        self.borne_out(now)
+
     def see(self, situation: Situation, rate: float) -> None:
         now, capacity = situation.now, self._capacity
         if self._since is None:
@@ -31,7 +37,7 @@ class Retest:
             self._rolled_out = True
         elif capacity.retesting:
             if now >= self._since + self._length:
-                self.borne_out(now)
+                self._end(now)
         elif self._rolled_out or now >= self._since + capacity.patience:
             capacity.begin_retest()
             self._since, self._rolled_out, self.rate_before = now, False, rate

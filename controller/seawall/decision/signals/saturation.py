@@ -30,6 +30,8 @@ _FOLLOWED = 0.8
 """The new pods count as full when the rate has risen by this share of what they can serve."""
 _CAME_BACK = 0.2
 """A rate that rises by this share of what the pods of a test can serve has answered them."""
+_BEYOND_NOISE = 0.08
+"""Load that is served in full wavers by this share, and after a scale-in it is this near the target."""
 _STILL_FULL = 0.95
 """Once the range has filled, the pods count as full at this share of what they served before."""
 _NO_ROOM = 0.98
@@ -144,8 +146,8 @@ class Saturation:
             self.end(served.rate / target)
         # A rate that had fallen, and came back with the test, was held by the pods, although they now have room.
         # Not after a scale-in, though: that makes the rate dip and come back by itself.
-        rose = served.rate - self._from_rate >= _CAME_BACK * added * limit
-        came_back = rose and limit < target and self._disproved_at == inf
+        rose = served.rate - self._from_rate >= max(_CAME_BACK * added * limit, _BEYOND_NOISE * self._from_rate)
+        came_back = rose and limit < (1 - _BEYOND_NOISE) * target and self._disproved_at == inf
         return followed or came_back
 
     def follow_utilization(self, situation: Situation, served: Served, *, fresh: bool) -> None:

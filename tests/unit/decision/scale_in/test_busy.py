@@ -40,6 +40,15 @@ def test_a_worker_with_a_job_is_serving_although_its_queue_is_empty():
     assert deciding([1, 0, 1, 1]).serving == 3
 
 
+def test_of_the_idle_pods_the_one_that_has_just_finished_goes_first():
+    t = Timeline(spec(JOBS, minReplicas=1, scaleIn=SCALE_IN), 3, jobs=2)
+    t.app.obeys = False
+    for work in ({"a": 0, "b": 1, "c": 1}, {"a": 0, "b": 0, "c": 1}):
+        t.app.outside = {"pod_work": PodWork(work)}
+        t.run(10)
+    assert t.decision.remove_first == ["b"]
+
+
 def test_with_no_data_every_pod_is_busy():
     assert deciding([0, 0, 0], problem="timed out").replicas == 3
     assert deciding([0, 0, 0], fresh_until=START).replicas == 3
