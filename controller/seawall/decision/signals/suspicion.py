@@ -14,6 +14,11 @@ from seawall.decision.signals.served import Served
 
 _KEPT_SCRAPES = 3
 """The noise in the rate per replica is judged from this many scrapes."""
+_MOST_SCRAPES = 12
+"""Before a scale-in the count has been steady for a window, so the noise is judged from up to this many."""
+_FLAT_SHARE = 0.8
+"""The share of the window, less the range, that is looked at. Its start may hold the end of the fall."""
+_CLEAR_OF_LONG_NOISE = 2.0
 _CLEAR_OF_NOISE = 4.0
 """The ready count must change by this many times that noise, or the rate's answer cannot be told from it."""
 _SMALLEST_CHANGE = 0.04
@@ -74,6 +79,7 @@ class Suspicion:
         """The rate fell in a rollout, and it is too soon to judge that."""
         self._window, self._min_replicas = window, min_replicas
         self._recent: deque[_Scrape] = deque(maxlen=_KEPT_SCRAPES)
+        self._longer: deque[_Scrape] = deque(maxlen=_MOST_SCRAPES)
         self._last: _Scrape | None = None
         self._before: _Before | None = None
         self._rate_before_rollout: float | None = None
@@ -84,6 +90,7 @@ class Suspicion:
     def forget(self) -> None:
         """The last readings cannot be compared with the next."""
         self._recent.clear()
+        self._longer.clear()
         self._last = self._before = self._rate_before_rollout = None
         self._flat_rate = self._highest_rate = 0.0
         self.waits = False
@@ -100,10 +107,11 @@ class Suspicion:
             self._rate_before_rollout, self._rollout_seen_at, self._cleared_until = before, now, -inf
             return None
         if last and last.settled and not self._before and served.changed_at >= last.time:
-            self._before = self._remember(last)
+            self._before = self._remember(last, served)
         self._last = scrape = _Scrape(now, served.rate, served.mean_ready, served.per_replica, served.settled)
         if not recent or now >= recent[-1].time + 0.9 * served.period:
             recent.append(scrape)
+            self._longer.append(scrape)
         sign = None
         if self._rate_before_rollout:
             sign = self._after_rollout(now, served, self._rate_before_rollout)
@@ -125,9 +133,14 @@ class Suspicion:
         values = [scrape.per_replica for scrape in self._recent]
         return (max(values) - min(values)) / values[-1] if len(values) == _KEPT_SCRAPES and values[-1] else inf
 
-    def _remember(self, last: _Scrape) -> _Before | None:
+    def _remember(self, last: _Scrape, served: Served) -> _Before | None:
         if (noise := self._noise()) == inf or not last.per_replica:
             return None
+        if served.ready < last.mean_ready:
+            # Load that wavers is flat for a few scrapes now and then. Full pods have been flat since the rate fell.
+            since = last.time - _FLAT_SHARE * (self._window - served.span)
+            values = [each.per_replica for each in self._longer if each.time >= since and each.settled] or [0.0]
+            noise = max(noise, (max(values) - min(values)) / last.per_replica * _CLEAR_OF_LONG_NOISE / _CLEAR_OF_NOISE)
         _, earlier, later = self._recent
         return _Before(last, noise, (1 - earlier.per_replica / later.per_replica) / (later.time - earlier.time))
 
