@@ -95,9 +95,9 @@ def shop(tmp_path_factory):
             yield prometheus
 
 
-def now(prometheus, query):
-    """The query's value, with a range that this young server has filled."""
-    return pytest.approx(prometheus.value(query.replace("[1m]", "[3s]")), rel=0.15)
+def comes_to(prometheus, query, value):
+    """With a range that this young server has filled. A late scrape can spoil so short a one for a moment."""
+    wait_for(lambda: prometheus.value(query.replace("[1m]", "[3s]")), pytest.approx(value, rel=0.05))
 
 
 def on_cpu(**target):
@@ -126,8 +126,8 @@ def test_a_cpu_target_becomes_the_utilization_of_the_workloads_own_requests(shop
     result = imported(shop, "cart")
     rate = source(result)
 
-    assert now(shop, rate["query"]) == 2 * (50 + 10 + 20)
-    assert now(shop, rate["utilizationQuery"]) == 0.6
+    comes_to(shop, rate["query"], 2 * (50 + 10 + 20))
+    comes_to(shop, rate["utilizationQuery"], 0.6)
     assert (rate["maxUtilization"], rate.get("countedAt"), "[1m]" in rate["query"]) == ("70%", None, True)
     assert yaml.safe_load(result.stdout)["spec"]["breakers"] == [
         {"name": "payments", "resilience4j": {"metricLabels": {"name": "payments"}}}
@@ -141,18 +141,21 @@ def test_a_cpu_target_becomes_the_utilization_of_the_workloads_own_requests(shop
 @pytest.mark.parametrize("target", [{"averageUtilization": 120}, {"averageValue": "1200m"}])
 def test_a_target_above_the_request_or_in_cores_stands_for_80_percent(shop, target):
     rate = source(imported(shop, "cart", on_cpu(**target)))
-    assert (now(shop, rate["utilizationQuery"]), rate["maxUtilization"]) == (0.4, "80%")
+    comes_to(shop, rate["utilizationQuery"], 0.4)
+    assert rate["maxUtilization"] == "80%"
 
 
 def test_a_gateway_is_chosen_if_it_sees_all_the_requests(shop):
     rate = source(imported(shop, "web"))
-    assert (now(shop, rate["query"]), rate["countedAt"]) == (200, "Gateway")
+    comes_to(shop, rate["query"], 200)
+    assert rate["countedAt"] == "Gateway"
 
 
 @pytest.mark.parametrize("gateway", GATEWAYS)
 def test_each_gateway_gives_the_rate_of_the_workloads_own_service(shop, gateway):
     rate = source(imported(shop, behind(gateway)))
-    assert (now(shop, rate["query"]), rate["countedAt"]) == (40, "Gateway")
+    comes_to(shop, rate["query"], 40)
+    assert rate["countedAt"] == "Gateway"
 
 
 def test_without_cpu_busy_threads_are_the_utilization_unless_they_are_virtual(shop):
@@ -215,7 +218,7 @@ def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
         result = init("deploy/cart")
         spec = yaml.safe_load(result.stdout)["spec"]
         assert (spec["mode"], spec["maxReplicas"]) == ("Observe", 20)
-        assert now(shop, source(result)["query"]) == 2 * (50 + 10)
+        comes_to(shop, source(result)["query"], 2 * (50 + 10))
         namespace.apply(result.stdout)
 
         service = {"metadata": {"name": "web-admin"}, "spec": {"selector": {"app": "cart"}, "ports": [{"port": 80}]}}
@@ -224,7 +227,8 @@ def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
         autoscaler["spec"]["scaleTargetRef"] |= {"apiVersion": "apps/v1", "kind": "Deployment"}
         namespace.apply(autoscaler)
         rate = source(init("Deployment.apps/cart"))
-        assert (now(shop, rate["query"]), rate["maxUtilization"]) == (900, "55%")
+        comes_to(shop, rate["query"], 900)
+        assert rate["maxUtilization"] == "55%"
 
         with pytest.raises(InputError, match="no Deployment carts in the namespace market; did you mean cart"):
             init("deployment/carts")
@@ -233,5 +237,5 @@ def test_init_also_uses_what_the_cluster_knows(shop, cluster, tmp_path):
 def test_init_needs_no_cluster(shop, monkeypatch, tmp_path):
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
     result = seawall("init", "deployment/web", "-n", "market", url=shop.url)
-    assert now(shop, source(result)["utilizationQuery"]) == 0.3
+    comes_to(shop, source(result)["utilizationQuery"], 0.3)
     assert "Services, probes and HPA are not known" in result.stderr

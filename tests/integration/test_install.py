@@ -125,7 +125,10 @@ def test_one_namespace_needs_no_cluster_wide_right(empty, shop, exporter, run_as
     with run_as_installed("shop") as controller:
         scale_out(shop, exporter)
         assert controller.get("/readyz").ok
-        assert not controller.records(event="cannot watch")
+        # The API server turns away the first watch of a kind while it sets up its own cache.
+        assert [
+            record for record in controller.records(event="cannot watch") if "initializing" not in record["error"]
+        ] == []
         assert "cannot watch clusterbulkheads" in controller.logs()
 
     seawall = empty.api_as(empty.token("seawall", "shop"))

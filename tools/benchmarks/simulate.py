@@ -22,6 +22,7 @@ from tools.benchmarks.reporting import print_table, progress
 
 DAY = 86400
 RATE = {"requestRate": {"query": "sum(rate(requests_total[30s]))", "targetPerReplica": 80}}
+LEARNT = {"requestRate": {"query": "sum(rate(requests_total[2m]))", "utilizationQuery": "sum(busy) / sum(threads)"}}
 DEPTH = {"queueDepth": {"query": "sum(messages)", "throughputPerReplica": 100}}
 
 
@@ -57,11 +58,11 @@ def write_trace(path, seconds, step):
 def measure(arguments):
     """Seconds on the clock and the most megabytes held."""
     began = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "seawall", "simulate", *arguments], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, "-m", "seawall", *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        sys.exit(f"simulate exited with {process.returncode}")
+        sys.exit(f"{arguments[0]} exited with {process.returncode}")
     return time.monotonic() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
@@ -72,11 +73,22 @@ def main():
     options = parser.parse_args()
     rows = []
 
-    def case(name, *, days, workloads=1, step=60, signal=RATE, more=(), seconds=math.inf, megabytes=math.inf):
+    def case(
+        name,
+        *,
+        days,
+        workloads=1,
+        step=60,
+        signal=RATE,
+        command="simulate",
+        more=(),
+        seconds=math.inf,
+        megabytes=math.inf,
+    ):
         progress(name)
         policies = write_policies(folder / "policies.yaml", workloads, signal)
         trace = write_trace(folder / "trace.csv", days * DAY * options.scale, step)
-        runs = sorted(measure([policies, "--trace", trace, *more]) for _ in range(options.repeats))
+        runs = sorted(measure([command, policies, "--trace", trace, *more]) for _ in range(options.repeats))
         took, held = runs[len(runs) // 2]
         limits = [f"{limit:.3g} {unit}" for limit, unit in ((seconds, "s"), (megabytes, "MB")) if limit < math.inf]
         verdict = "" if not limits else "met" if took < seconds and held < megabytes else "missed"
@@ -88,11 +100,14 @@ def main():
         week = case("A week of one workload, a row a minute", days=7, seconds=3, megabytes=200)
         case("The same, a row every 15 s", days=7, step=15, seconds=3, megabytes=200)
         case("The same, a queue", days=7, signal=DEPTH, seconds=3, megabytes=200)
+        capacity = ["--capacity-per-replica", "100"]
+        case("The same, a rate with no number", days=7, signal=LEARNT, more=capacity, seconds=3, megabytes=200)
         everything = ["--compare", "hpa", "--timeline", folder / "out.csv", "--report", folder / "out.html"]
         case("The same, with the HPA, a timeline and a report", days=7, more=everything)
         case("Ten weeks of one workload", days=70, seconds=11 * week)
         ten = case("A day of 10 workloads", days=1, workloads=10)
         case("A day of 100 workloads", days=1, workloads=100, seconds=min(30, 11 * ten))
+        case("tune on 11 days", days=11, command="tune", more=capacity, seconds=20)
     print_table("seawall simulate", ["Input", "Time", "Memory", "Target", ""], rows)
     sys.exit(any(row[-1] == "missed" for row in rows))
 

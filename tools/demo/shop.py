@@ -22,26 +22,26 @@ class Shop:
         self._exporter.gauge("busy_share", lambda: self.served() / self._room(), app=NAME)
         self._exporter.gauge("http_server_active_requests", self.connections, app=NAME)
 
-    def served(self):
+    def served(self) -> float:
         """Pods count only the requests that they take."""
         return min(self.requests, self._room())
 
     def connections(self):
         return self.served() * self.latency
 
-    def learnt(self):
+    def learnt(self) -> int:
         """What Seawall believes that a pod can serve, or 0."""
         signals = self.policy.status().get("signals", [{}])
         return round(signals[0].get("capacity", {}).get("perReplica", 0))
 
-    def settled(self):
+    def settled(self) -> bool:
         """Seawall sees the whole load, the count is what that asks for, and every pod is ready."""
         status = self.policy.status()
         http = status["signals"][0]
         seen = http.get("value") == self.requests and self.policy.condition("Saturated")["status"] == "False"
         return seen and http["replicas"] == status["desiredReplicas"] == self.workload.ready()
 
-    def _room(self):
+    def _room(self) -> float:
         return self.capacity * max(1, self.workload.ready())
 
     def export_breakers(self):

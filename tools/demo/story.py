@@ -52,7 +52,7 @@ class Story:
         self._until(lambda: shop.learnt() < 50 and shop.settled())
         self._show_capacity()
 
-    def _show_capacity(self):
+    def _show_capacity(self) -> None:
         self._screen.news("learns", f"one pod can serve {self._shop.learnt()} requests a second", "bold green")
 
     def _recommending(self):

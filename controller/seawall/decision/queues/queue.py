@@ -125,7 +125,7 @@ class Queue:
             to_take += int(max(0.0, workers - running) * throughput * situation.startup)
         keep = min(keep, situation.count)
         if keep > min(choice.replicas, to_take):
-            template = "{}: {} workers are kept for new jobs, judging by the last {}"
+            template = "{}: keeping {} for new jobs, judging by the last {}"
             return Choice(keep, Cause.DEMAND, Phrase(template, self._name, keep, Span(jobs.span)))
         return _instead(choice, to_take, "but there are jobs for only {}") if to_take < choice.replicas else choice
 

@@ -26,6 +26,8 @@ _FOLLOWS = 0.7
 """A rate follows the ready count if it moves by at least this share of the count's change."""
 _MOST_FALL, _MOST_RISE = 3.0, 1.5
 """A rate that moves this many times as far as the count is load. Falls are steeper, as overload wastes work."""
+_SERVED_MORE = 1.1
+"""Pods that now serve this many times as much were not at their limit."""
 _OVER_TARGET = 1.02
 """Pods that come while the others are under their target were added for something else, such as a forecast."""
 _OVER_TARGET_IN_A_RAMP = 1.09
@@ -147,6 +149,9 @@ class Suspicion:
     def _follows_a_change(self, now: float, served: Served, before: _Before, target: float) -> Sign | None:
         """The ready count had been steady, and then changed."""
         was = before.scrape
+        if served.at_least > _SERVED_MORE * was.per_replica:
+            self._before = None
+            return None
         if served.settled or now > was.time + served.span + 3 * served.period:
             self._before = None
         seen, whole = served.mean_ready / was.mean_ready - 1, served.ready / was.mean_ready - 1

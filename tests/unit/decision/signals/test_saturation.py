@@ -136,6 +136,16 @@ def test_a_rate_that_fell_with_crashing_pods_stays_a_lower_bound_until_they_are_
     assert t.run(900, http=20) < 12
 
 
+def test_a_rate_that_rises_before_the_pods_come_is_not_limited_by_them():
+    t = Timeline(spec(), 10, http=105)
+    t.app.obeys = False
+    t.run(10)
+    t.app.obeys = True
+    t.run(2)
+    t.run(30, http=140)
+    assert t.app.counts == [11, 14]
+
+
 def test_a_rate_from_a_gateway_is_taken_as_it_is():
     app = Service(policy(targetPerReplica=80, countedAt="Gateway"), capacity=50)
     app.run(900)
