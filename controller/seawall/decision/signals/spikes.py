@@ -8,7 +8,7 @@ _BEYOND_ANY_CROWD = 100
 _STILL_RISING = 1.1
 """A crowd goes on raising a rate until it fills the range. A bad sample raises it once."""
 _SMALLEST_COUNT = 2
-"""Counts are compared with at least this many replicas, so that waking from 0 is not a spike."""
+"""Counts are compared with at least this many replicas."""
 
 _COUNTER_RESET = Phrase("a counter stepped back, which Prometheus takes for a restart")
 _TOO_HIGH = Phrase("it is over {} times what the replicas are sized for", _BEYOND_ANY_CROWD)
@@ -20,7 +20,7 @@ class Spikes:
         """The count from before the implausible readings began."""
         self._doubted: tuple[float, float] | None = None
         """When a reading that is too high was first seen, and its value."""
-        self._active = False
+        self._active = self._was_idle = False
 
     def see(
         self, now: float, reading: Reading, value: float, *, needed: float, count: int, span: float
@@ -29,7 +29,9 @@ class Spikes:
         if not self._active:
             self.count_before = count
         cause = _COUNTER_RESET if reading.counter_reset else None
-        if needed <= _BEYOND_ANY_CROWD * _SMALLEST_COUNT or needed <= _BEYOND_ANY_CROWD * self.count_before:
+        # With no load before it, there is nothing to say how large a first batch of requests may be.
+        was_idle, self._was_idle = self._was_idle, not value
+        if was_idle or needed <= _BEYOND_ANY_CROWD * max(_SMALLEST_COUNT, self.count_before):
             self._doubted = None
         elif not cause:
             since, first = self._doubted = self._doubted or (now, value)

@@ -92,6 +92,12 @@ def test_a_value_beyond_any_crowd_is_believed_only_once_it_lasts():
     assert t.run(5, http=1e9) == 100
 
 
+def test_the_first_load_after_none_is_believed_however_large():
+    t = Timeline(spec(maxReplicas=1000), 2, http=0)
+    t.run(5)
+    assert t.run(http=5000) == 500
+
+
 def test_a_twentyfold_crowd_is_met_in_one_write():
     t = Timeline(spec(), 4, http=40)
     t.run(30)
