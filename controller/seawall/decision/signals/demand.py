@@ -54,6 +54,8 @@ class Demand:
 
         queries = checksum(signal)
         self._memory = memory = memory if memory and memory.queries == queries else SignalMemory(queries=queries)
+        self._facts: object = None
+        """What `_memory` was last made from."""
         learnt = Learnt(memory.capacity, memory.source) if memory.capacity else None
         self.capacity = Capacity(signal, learnt, memory.patience)
         self._unit, self._min_replicas, self._lead = signal.kind.reading_unit, spec.min_replicas, _USUAL_LEAD
@@ -65,7 +67,7 @@ class Demand:
 
         rate, depth, window = signal.request_rate, signal.queue_depth, spec.scale_in.sustained_for
         self._queue = Queue(signal, self.capacity, window) if depth and not depth.target_per_replica else None
-        self.requests = Requests(signal, spec, self.capacity, self._load.range) if rate else None
+        self.requests = Requests(signal, spec, self.capacity, self._load.range, memory) if rate else None
         self._spikes = None if depth else Spikes()
         self._coverage = None if depth or (rate and not rate.at_pods) else Coverage(per_pod=memory.per_pod)
         self._headroom = None
@@ -100,17 +102,22 @@ class Demand:
             figure = float(f"{figure:.4g}")
         used = self._headroom.utilization if self._headroom else None
         per_pod = self._coverage is not None and self._coverage.per_pod
-        facts = figure, capacity.source, capacity.patience, used, per_pod
-        if facts != (stored.capacity, stored.source, stored.patience, stored.utilization, stored.per_pod):
-            self._memory = SignalMemory(
-                queries=stored.queries,
-                capacity=figure,
-                source=capacity.source,
-                patience=capacity.patience,
-                utilization=used,
-                per_pod=per_pod,
+        rate = (self.requests.full_pods.suspicion.unexplained or None) if self.requests else None
+        facts = figure, capacity.source, capacity.patience, used, per_pod, rate
+        if facts != self._facts:
+            self._facts, self._memory = (
+                facts,
+                SignalMemory(
+                    queries=stored.queries,
+                    capacity=figure,
+                    source=capacity.source,
+                    patience=capacity.patience,
+                    utilization=used,
+                    per_pod=per_pod,
+                    rate_before_rollout=rate,
+                ),
             )
-        return self._memory if figure or used or per_pod else None
+        return self._memory if figure or used or per_pod or rate else None
 
     def need(self, situation: Situation, reading: SignalReading) -> SignalNeed:
         load, count = self._load, situation.count

@@ -6,6 +6,7 @@ from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Situation
 from seawall.decision.outcome import CapacitySource
 from seawall.decision.signals.capacity import Capacity
+from seawall.decision.signals.memory import SignalMemory
 from seawall.decision.signals.retest import Retest
 from seawall.decision.signals.saturation import DOUBLE, SMALL_STEP, Saturation, State
 from seawall.decision.signals.served import Served
@@ -27,13 +28,11 @@ _RETEST_FALL = 0.96
 
 
 class FullPods:
-    """`at_pods` says that the rate shows only what was served."""
-
-    def __init__(self, name: str, spec: PolicySpec, capacity: Capacity, served: Served, *, at_pods: bool) -> None:
+    def __init__(self, name: str, spec: PolicySpec, capacity: Capacity, served: Served, memory: SignalMemory) -> None:
         self.saturation = Saturation(name)
-        self.suspicion = Suspicion(spec.scale_in.sustained_for, spec.min_replicas)
+        self.suspicion = Suspicion(spec.scale_in.sustained_for, spec.min_replicas, memory.rate_before_rollout)
         self.usual = Usual()
-        self._capacity, self._served, self._at_pods = capacity, served, at_pods
+        self._capacity, self._served, self._at_pods = capacity, served, served.at_pods
         self._retest = Retest(capacity, spec.scale_in.sustained_for)
 
     def likely_demand(self, rate: float) -> float:
@@ -47,11 +46,11 @@ class FullPods:
     def lose_sight(self) -> None:
         self.suspicion.forget()
         if self.saturation.state is State.TESTING:
-            self.saturation.end()
+            self.stand_down()
 
     def stand_down(self) -> None:
         self.saturation.end()
-        self.suspicion.forget()
+        self.suspicion.close()
 
     def see_utilization(self, situation: Situation, fullness: Utilization, value: float) -> None:
         """The rate helps where the utilization cannot tell, as when new pods dilute one that has a range."""
@@ -117,7 +116,7 @@ class FullPods:
             self._retest.borne_out(now)
             capacity.measure(now, saturation.most_served, CapacitySource.SATURATION)
         if saturation.state is State.FREE:
-            self.suspicion.forget()
+            self.suspicion.close()
             if was_test and not followed:
                 self.suspicion.clear(now, saturation.per_replica)
 

@@ -21,6 +21,7 @@ class SignalMemory(BaseModel, frozen=True):
     utilization: Annotated[float, Field(gt=0, le=1)] | None = None
     """The share of the capacity that Seawall had chosen to use."""
     per_pod: bool = False
+    rate_before_rollout: _Positive | None = None
 
 
 def checksum(signal: Signal) -> int:

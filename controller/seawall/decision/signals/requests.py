@@ -11,6 +11,7 @@ from seawall.decision.phrase import Phrase
 from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.evidence import Evidence, Quality
 from seawall.decision.signals.full_pods import AT_CAPACITY, FullPods
+from seawall.decision.signals.memory import SignalMemory
 from seawall.decision.signals.saturation import DOUBLE, State
 from seawall.decision.signals.served import Served
 from seawall.decision.signals.sizing import replicas_for, sized
@@ -38,12 +39,14 @@ class Room(Enum):
 
 
 class Requests:
-    def __init__(self, signal: Signal, spec: PolicySpec, capacity: Capacity, query_range: float) -> None:
+    def __init__(
+        self, signal: Signal, spec: PolicySpec, capacity: Capacity, query_range: float, memory: SignalMemory
+    ) -> None:
         assert signal.request_rate is not None
         self._name, self._unit, self._capacity = signal.name, signal.kind.value, capacity
         self._at_pods = signal.request_rate.at_pods
         self._served = Served(signal.source.query, query_range, at_pods=self._at_pods)
-        self.full_pods = FullPods(signal.name, spec, capacity, self._served, at_pods=self._at_pods)
+        self.full_pods = FullPods(signal.name, spec, capacity, self._served, memory)
         self.saturation = self.full_pods.saturation
         self.utilization: Evidence | None = None
         self._fullness: Utilization | None = None

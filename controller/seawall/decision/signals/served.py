@@ -33,7 +33,9 @@ class Served:
         """When the ready count last changed."""
         self.settled = False
         """The rate's whole range lies after that change."""
-        self._range, self._at_pods = query_range, at_pods
+        self.at_pods = at_pods
+        """The rate shows only what was served."""
+        self._range = query_range
         self._rises = Rises() if is_mean_over_range(query) else None
         self._after_gap = True
         self._counts: deque[tuple[float, int]] = deque()
@@ -66,7 +68,7 @@ class Served:
         if rises := self._rises:
             span = reading.span or self._range - reading.period
             # Pods that come or go disturb a sum over pods.
-            may_begin = not (self._at_pods and self._counts) or self._barely_changed()
+            may_begin = not (self.at_pods and self._counts) or self._barely_changed()
             for time, value in reading.earlier:
                 rises.see(time, value, period=reading.period, span=span, may_begin=may_begin)
             rises.see(now, rate, period=reading.period, span=span, may_begin=may_begin)

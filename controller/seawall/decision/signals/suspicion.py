@@ -76,7 +76,9 @@ class _Before(NamedTuple):
 
 
 class Suspicion:
-    def __init__(self, window: float, min_replicas: int) -> None:
+    def __init__(self, window: float, min_replicas: int, rate_before_rollout: float | None) -> None:
+        self.unexplained = rate_before_rollout
+        """The rate before a rollout, until the rollout has been judged and any test is over. A restart keeps it."""
         self.waits = False
         """The rate fell in a rollout, and it is too soon to judge that."""
         self._window, self._min_replicas = window, min_replicas
@@ -84,8 +86,8 @@ class Suspicion:
         self._longer: deque[_Scrape] = deque(maxlen=_MOST_SCRAPES)
         self._last: _Scrape | None = None
         self._before: _Before | None = None
-        self._rate_before_rollout: float | None = None
-        self._rollout_seen_at = 0.0
+        self._rate_before_rollout = rate_before_rollout
+        self._readable_since = 0.0
         self._flat_since = self._flat_rate = self._highest_rate = 0.0
         self._cleared, self._cleared_until = 0.0, -inf
 
@@ -93,9 +95,14 @@ class Suspicion:
         """The last readings cannot be compared with the next."""
         self._recent.clear()
         self._longer.clear()
-        self._last = self._before = self._rate_before_rollout = None
+        self._last = self._before = None
         self._flat_rate = self._highest_rate = 0.0
         self.waits = False
+
+    def close(self) -> None:
+        """Whatever a rollout did to the rate has been settled."""
+        self.forget()
+        self.unexplained = self._rate_before_rollout = None
 
     def clear(self, now: float, per_replica: float) -> None:
         """A test has shown that this much is not the pods' limit."""
@@ -106,8 +113,10 @@ class Suspicion:
         if situation.workload.rollout is not None:
             before = self._rate_before_rollout or (last.rate if last else None)
             self.forget()
-            self._rate_before_rollout, self._rollout_seen_at, self._cleared_until = before, now, -inf
+            self.unexplained, self._rate_before_rollout, self._cleared_until = before, before, -inf
             return None
+        if last is None:
+            self._readable_since = now
         if last and last.settled and not self._before and served.changed_at >= last.time:
             self._before = self._remember(last, served)
         self._last = scrape = _Scrape(now, served.rate, served.mean_ready, served.per_replica, served.settled)
@@ -196,7 +205,7 @@ class Suspicion:
 
     def _after_rollout(self, now: float, served: Served, before: float) -> Sign | None:
         """A rollout may have brought slower pods."""
-        filled_at = self._rollout_seen_at + served.span
+        filled_at = self._readable_since + served.span
         fell = _DEEPEST_FALL * before <= served.rate <= _SLOWER_DEPLOY * before
         flat = self._noise() <= _FLAT
         self.waits = fell and not flat and now < filled_at + _SCRAPES_AFTER_ROLLOUT * served.period
@@ -205,7 +214,7 @@ class Suspicion:
             why = Phrase("the rate fell from {} to {} in a rollout", before, served.rate)
             return Sign(served.per_replica, ceil(_TEST_STEP * served.ready), why)
         if not self.waits and now >= filled_at:
-            self._rate_before_rollout = None
+            self.unexplained = self._rate_before_rollout = None
         return None
 
     def _held(self, now: float, served: Served, target: float) -> Sign | None:

@@ -146,6 +146,17 @@ def test_a_rate_that_rises_before_the_pods_come_is_not_limited_by_them():
     assert t.app.counts == [11, 14]
 
 
+@pytest.mark.parametrize("after", [45, 100, 170])
+def test_a_restart_during_a_slower_deploy_or_its_test_removes_no_replica(after):
+    app = Service(policy())
+    app.run(300)
+    for second in range(900):
+        if second == after:
+            app.restart()
+        app.run(1, rolling_out=second < 90, capacity=50)
+    assert min(app.counts) > 10 and app.replicas >= 20
+
+
 def test_a_rate_from_a_gateway_is_taken_as_it_is():
     app = Service(policy(targetPerReplica=80, countedAt="Gateway"), capacity=50)
     app.run(900)
