@@ -11,7 +11,7 @@ from tests.rig.namespace import Namespace
 from tests.rig.stage import staged
 from tools.benchmarks import soak
 from tools.benchmarks.reporting import print_table, progress
-from tools.benchmarks.soak.faults import FLOOD, Faults, schedule
+from tools.benchmarks.soak.faults import FLOOD, LEADER_LOST, Faults, schedule
 from tools.benchmarks.soak.fleet import Fleet
 
 MEMORY_ROWS = 10
@@ -48,12 +48,14 @@ def run_episodes(faults, fleet, options):
             return
         before = memory_of(faults)
         with by_name[name]():
-            time.sleep(lasting)
+            # There is a standby, so what counts is how soon it takes over, and not what happens once both are back.
+            take_over = fleet.recovery() if name in LEADER_LOST else None
+            time.sleep(max(0.0, start + lasting - time.monotonic()))
         # As the kubelet would, but it counts against the run.
         crashed = [controller for controller in faults.controllers if not controller.running()]
         for controller in crashed:
             controller.start()
-        recovery = fleet.recovery()
+        recovery = fleet.recovery() if take_over is None else take_over
         progress(f"{name} for {lasting:.0f} s: recovery {spell(recovery)}; {len(fleet.losses())} losses so far")
         time.sleep(options.calm)
         yield Episode(
@@ -120,8 +122,9 @@ def report(episodes, fleet):
     }
     print_table("In all", list(totals), [totals.values()])
     print(
-        "\nRecovery is the time from the end of a fault until a new rise in load is answered with a write. A killed"
-        "\nprocess is started again when its fault ends. The leader is killed or terminated in the first faults only."
+        "\nRecovery is the time from the end of a fault until a new rise in load is answered with a write. For the"
+        "\nleader's faults it is from their start, until the standby writes. A killed process is started again when"
+        "\nits fault ends. The leader is killed or terminated in the first faults only."
     )
 
 

@@ -14,6 +14,7 @@ from tests.rig.waiting import wait_for
 
 FLOOD = "Prometheus floods"
 REPLACING = ("leader killed", "leader terminated")
+LEADER_LOST = (*REPLACING, "leader frozen")
 
 
 class Faults(contextlib.ExitStack):
