@@ -12,8 +12,8 @@ from seawall.promql.tokens import Kind, tokenize
 
 _FEWEST_SCRAPES = 2.5
 """A range that holds fewer has filled by the time that a step is clear."""
-_CLEAR_OF_NOISE = 6.0
-"""A step's climb is at least this many times the usual change between two scrapes."""
+_CLEAR_OF_NOISE = 5.0
+"""A step's climb is at least this many times the usual difference between one climb and the next."""
 _SMALLEST_STEP = 0.15
 """A smaller step, as a share of the load, mostly fits in the headroom until the range has filled."""
 _FIRST_CLIMB = 0.05
@@ -96,13 +96,14 @@ class Rises:
             self.heading_for = self._base + self._step if climb > 0 else 0.0
             return
         # The first climb of a step comes here too. It is cut down, or it would make the second look like noise.
-        size, most = abs(climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes
+        # A steady climb is no noise, so what counts is how much the climb changes.
+        size, most = abs(climb - before.climb), 2 * self._noise + _SMALLEST_STEP * value / scrapes
         weight = _NOISE_WEIGHT if self._scrapes_seen * _NOISE_WEIGHT > 1 else 1 / (1 + self._scrapes_seen)
         elapsed = elapsed if elapsed < 1 else 1.0
         self._noise += weight * elapsed * ((size if size < most else most) - self._noise)
         self._scrapes_seen += elapsed
-        if climb < 0 and (size > self._fall or now > self._fell_at + span + period):
-            self._fall, self._fell_at = size, now
+        if climb < 0 and (-climb > self._fall or now > self._fell_at + span + period):
+            self._fall, self._fell_at = -climb, now
 
     def _is_clear(self, now: float, before: _Answer, climb: float, period: float, span: float) -> bool:
         # A climb that has gone on for longer is a ramp, or the end of a step that has been met already.

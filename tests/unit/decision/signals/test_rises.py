@@ -37,6 +37,12 @@ def scrapes(values):
     return t.app.counts
 
 
+def test_a_steady_climb_before_a_step_is_not_taken_for_noise():
+    app = Service(policy(300, {"minReplicas": 10}, targetPerReplica=80), capacity=10_000, load=1, noise=0.1)
+    app.run(330, load=760)
+    assert app.run(36, load=3040) >= 35
+
+
 def test_one_jump_is_not_multiplied():
     assert scrapes([100] * 8 + [200] * 8) == [20]
 
