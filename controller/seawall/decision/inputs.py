@@ -18,7 +18,7 @@ class Reading:
     value: float | None
     """None is no data. The core also takes NaN, infinite and negative values as no data."""
     at: float = 0.0
-    """When the answer came."""
+    """The moment that the answer is about. 0 where that is simply now."""
     fresh_until: float = inf
     """From then on this is no data, so that a hung query cannot leave a low value standing."""
     problem: str = ""

@@ -71,7 +71,7 @@ class Served:
             may_begin = not (self.at_pods and self._counts) or self._barely_changed()
             for time, value in reading.earlier:
                 rises.see(time, value, period=reading.period, span=span, may_begin=may_begin)
-            rises.see(now, rate, period=reading.period, span=span, may_begin=may_begin)
+            rises.see(reading.at or now, rate, period=reading.period, span=span, may_begin=may_begin)
             if rises.heading_for > rate:
                 self.demand = rises.heading_for
 

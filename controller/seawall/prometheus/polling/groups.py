@@ -136,11 +136,12 @@ class Group:
         # The values between two polls are wanted only where they would have been polled, had the rise been known.
         with_skipped = self._prober.rhythm.gap_while_moving(1) < inf and not turn.client.connection.min_interval
         for batch in when_explained(turn.client, self._timeout, results, answer.time, with_skipped=with_skipped):
-            now = turn.clock()
+            # A slow answer tells of the moment when it was asked for.
+            at = turn.clock() - (time.monotonic() - answer.sent)
             for feed, skipped in batch.items():
                 if results[feed] and feed.reading.absent:
                     self._prober.look_soon()
-                feed.take(results[feed], answer.doubt, now, fresh_until, skipped)
+                feed.take(results[feed], answer.doubt, at, fresh_until, skipped)
             turn.tell(list(batch))
 
     def _weigh(self, client: Client, feeds: list[Feed], answer: Answer, took_before: float) -> None:

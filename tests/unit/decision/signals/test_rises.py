@@ -3,7 +3,7 @@ import pytest
 from seawall.decision.inputs import Reading
 from seawall.decision.signals.rises import is_mean_over_range
 from tests.unit.decision.service import Service, policy
-from tests.unit.decision.timeline import Timeline, rate_over, spec
+from tests.unit.decision.timeline import START, Timeline, rate_over, spec
 
 
 @pytest.mark.parametrize("over", [60, 120, 300])
@@ -41,6 +41,16 @@ def test_a_steady_climb_before_a_step_is_not_taken_for_noise():
     app = Service(policy(300, {"minReplicas": 10}, targetPerReplica=80), capacity=10_000, load=1, noise=0.1)
     app.run(330, load=760)
     assert app.run(36, load=3040) >= 35
+
+
+def test_answers_that_come_late_by_turns_do_not_enlarge_a_step():
+    t = Timeline(spec(rate_over(60)), 10)
+    t.app.facts["ready"] = 10
+    for scrape, value in enumerate([100] * 8 + [150, 250, 350, 400, 400]):
+        late = 6 if scrape == 9 else 0
+        t.run(late)
+        t.run(15 - late, http=Reading(float(value), at=START + 15 * scrape, period=15))
+    assert t.app.counts == [15, 40]
 
 
 def test_one_jump_is_not_multiplied():
