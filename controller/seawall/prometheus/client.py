@@ -161,7 +161,4 @@ class Client:
 
 
 def _range_series(result: list[dict[str, Any]]) -> list[RangeSeries]:
-    return [
-        RangeSeries({**item["metric"]}, [(float(at), float(value)) for at, value in item.get("values", ())])
-        for item in result
-    ]
+    return [RangeSeries({**item["metric"]}, [*item.get("values", ())]) for item in result]

@@ -96,8 +96,8 @@ class Session(requests.Session):
 
     def _understand(self, response: requests.Response, content: bytes) -> dict[str, Any]:
         try:
-            body = json.loads(content)
-        except (ValueError, RecursionError):
+            body = json.loads(content, object_hook=_with_points if b'"values"' in content else None)
+        except (ValueError, TypeError, RecursionError):
             body = None
         match response.status_code, body:
             case 200, {"status": "success", "data": {"resultType": str(), "result": list()}}:
@@ -141,6 +141,13 @@ def _read(response: requests.Response, deadline: float, max_bytes: int) -> bytes
             raise TimeoutError
     response.raw.release_conn()
     return b"".join(chunks)
+
+
+def _with_points(item: dict[str, Any]) -> dict[str, Any]:
+    """Make numbers of a series' values as soon as it is parsed. As text, a week of them takes megabytes more."""
+    if isinstance(values := item.get("values"), list):
+        item["values"] = [(float(at), float(value)) for at, value in values]
+    return item
 
 
 def _own_words(response: requests.Response, content: bytes, body: object) -> str:
