@@ -106,12 +106,19 @@ class App:
         return lines
 
 
+def _first_pod_on(target: int, app: App) -> int:
+    # 7 and TARGETS have no common factor, so the pods go round all targets.
+    return 7 * (target - app.number) % TARGETS
+
+
 class PodMetrics(LoopbackServer):
     """Serves `/N` for each scrape target. The pods of one workload are on different targets."""
 
     def __init__(self, apps: list[App]) -> None:
         super().__init__()
         self._apps, self._lock = apps, threading.Lock()
+        self.withheld: set[App] = set()
+        """These are not exported yet, since Prometheus takes no past for a series that it has scraped."""
 
     def job(self) -> dict[str, Any]:
         targets = [
@@ -119,6 +126,11 @@ class PodMetrics(LoopbackServer):
             for number in range(TARGETS)
         ]
         return {"job_name": "pods", "scrape_interval": f"{SCRAPE_SECONDS}s", "static_configs": targets}
+
+    @staticmethod
+    def instance_of(app: App, pod_number: int) -> str:
+        target = next(n for n in range(TARGETS) if _first_pod_on(n, app) == pod_number % TARGETS)
+        return f"node-{target}"
 
     def set_load(self, apps: list[App], times_usual: float) -> float:
         """Change their load at once, and return when."""
@@ -134,9 +146,8 @@ class PodMetrics(LoopbackServer):
         with self._lock:
             now = time.monotonic()
             for app in self._apps:
-                # 7 and TARGETS have no common factor, so the pods go round all targets.
-                for pod in app.pods[7 * (target - app.number) % TARGETS :: TARGETS]:
-                    if pod.ready_at <= now:
+                for pod in app.pods[_first_pod_on(target, app) :: TARGETS]:
+                    if pod.ready_at <= now and app not in self.withheld:
                         app.serve_until(now)
                         lines += app.metrics(pod)
         exchange.reply(200, "".join(lines).encode(), "text/plain; version=0.0.4")

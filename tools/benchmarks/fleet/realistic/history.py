@@ -2,10 +2,13 @@
 
 import random
 import struct
+import time
 from collections.abc import Iterator
 
+import requests
+
 from tests.rig.process import local_session
-from tools.benchmarks.fleet.realistic.apps import NOISE, App
+from tools.benchmarks.fleet.realistic.apps import NOISE, SCRAPE_SECONDS, SHARE_BY_CODE, App, PodMetrics
 
 # With blocks this long, Prometheus takes samples of a week ago, and compacts nothing while it is being measured.
 PROMETHEUS_FLAGS = [
@@ -31,7 +34,29 @@ def write_week(url: str, apps: list[App], series_each: int, end: float) -> None:
     with local_session() as session:
         for first in range(0, len(labels), _SERIES_A_REQUEST):
             body = b"".join(_field(1, _labels(item) + samples) for item in labels[first : first + _SERIES_A_REQUEST])
-            session.post(f"{url}/api/v1/write", data=_as_snappy(body), timeout=120).raise_for_status()
+            _write(session, url, body)
+
+
+def write_recent(url: str, apps: list[App], seconds: int) -> None:
+    """The last seconds of the pods that run now, so that a long range is full and steady from the start."""
+    body, end = b"", int(time.time()) - 1
+    for app in apps:
+        app.serve_until(time.monotonic())
+        for number, pod in enumerate(app.pods):
+            labels = {"__name__": "http_requests_total", "app": app.name, "namespace": app.namespace, "pod": pod.name}
+            labels |= {"instance": PodMetrics.instance_of(app, number), "job": "pods"}
+            for code, share in SHARE_BY_CODE.items():
+                samples = b""
+                for second in range(end - seconds, end + 1, SCRAPE_SECONDS):
+                    served = pod.served - (time.time() - second) * app.usual_load / len(app.pods)
+                    samples += _sample(struct.pack("<d", round(served * share)), second)
+                body += _field(1, _labels(dict(sorted((labels | {"code": str(code)}).items()))) + samples)
+    with local_session() as session:
+        _write(session, url, body)
+
+
+def _write(session: requests.Session, url: str, body: bytes) -> None:
+    session.post(f"{url}/api/v1/write", data=_as_snappy(body), timeout=120).raise_for_status()
 
 
 def _samples(per_second: float, end: int) -> Iterator[bytes]:

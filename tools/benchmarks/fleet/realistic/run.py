@@ -45,16 +45,21 @@ def measure(settings: Settings) -> None:
     flags = history.PROMETHEUS_FLAGS
     with contextlib.ExitStack() as stack:
         metrics = stack.enter_context(PodMetrics(apps))
+        long_ranged = apps[settings.size :]
+        metrics.withheld = set(long_ranged)
         stage = stack.enter_context(staged(run_pods=False, scrape_interval="5s", jobs=[metrics.job()], arguments=flags))
         scraped_since = time.monotonic()
         progress(f"Creating {len(apps):,} workloads with {settings.pods} pods each")
+        if long_ranged:
+            history.write_recent(stage.prometheus.url, long_ranged, 2 * max(LONG_RANGES.values()))
+            metrics.withheld = set()
         if "forecasts" in settings.parts:
-            history.write_week(stage.prometheus.url, apps, settings.history_series, time.time())
+            history.write_week(stage.prometheus.url, apps[: settings.size], settings.history_series, time.time())
             progress("Prometheus has a week of history")
         stack.enter_context(Objects(stage.cluster, apps).following())
         _sleep_until(scraped_since + 60 + SCRAPE_SECONDS)
         proxy = stack.enter_context(FaultProxy(stage.prometheus.url))
-        Run(settings, stage, apps, metrics, proxy, scraped_since).all_parts()
+        Run(settings, stage, apps, metrics, proxy).all_parts()
 
 
 def _apps(settings: Settings) -> list[App]:
@@ -86,7 +91,6 @@ class Run:
     apps: list[App]
     metrics: PodMetrics
     proxy: FaultProxy
-    scraped_since: float
 
     def all_parts(self) -> None:
         parts = self.settings.parts
@@ -191,7 +195,6 @@ class Run:
         apps = {app.name: app for app in self.apps[self.settings.size :]}
         read = self.stage.prometheus.value
         stack.enter_context(hpa.running_hpa(self.stage.cluster, lambda _, name: read(apps[name].query)))
-        _sleep_until(self.scraped_since + max(LONG_RANGES.values()) + SCRAPE_SECONDS)
         at = self.metrics.set_load(list(apps.values()), steps.TIMES_USUAL)
         return {
             f"[{length}], {who}": Step(
