@@ -142,12 +142,8 @@ LabelName = Annotated[str, Field(max_length=128, pattern=r"^[a-zA-Z_][a-zA-Z0-9_
 """Prometheus 3 also has names such as k8s.pod.name."""
 
 
-def default_percent(text: str) -> Any:
-    return Field(default=text)
-
-
-def default_duration(text: str) -> Any:
-    """A duration field's default, written as users write it so that the schema shows it so."""
+def default_as_written(text: str) -> Any:
+    """A duration's or a percentage's default, written as users write it so that the schema shows it so."""
     return Field(default=text)
 
 

@@ -15,7 +15,7 @@ from seawall.api.base import (
     Query,
     Share,
     cel,
-    default_duration,
+    default_as_written,
     exactly_one_rule,
     no_shorter_than,
     no_shorter_than_schema,
@@ -98,9 +98,9 @@ class FailureRatio(Model):
     """The share of failed calls at which the breaker opens."""
     minimum_throughput: Positive = 20
     """Calls that the sampling window must hold before the breaker may open."""
-    sampling_window: PositiveDuration = default_duration("30s")
+    sampling_window: PositiveDuration = default_as_written("30s")
     """How far back calls are counted."""
-    break_duration: PositiveDuration = default_duration("30s")
+    break_duration: PositiveDuration = default_as_written("30s")
     """How long the breaker stays open before it judges trial calls."""
     half_open_trials: Positive = 10
     """Calls to see while half-open before closing or opening again."""
@@ -155,9 +155,9 @@ class WhenOpen(Model):
     """The bulkhead quota. A larger workload shrinks to it at once, though never under minReplicas."""
     flags: Flags = {}
     """Flags, by name, in the ConfigMap `<policy>-flags`."""
-    trial_after: _TrialWait = default_duration("1m")
+    trial_after: _TrialWait = default_as_written("1m")
     """With no sign of trial calls for this long (60s or more), flags are restored for a trial. It then doubles."""
-    trial_for: PositiveDuration = default_duration("30s")
+    trial_for: PositiveDuration = default_as_written("30s")
     """The longest that a trial lasts. It must outlast the time that apps take to see a flag change."""
 
 
@@ -178,7 +178,7 @@ class Breaker(Model):
     failure_ratio: FailureRatio | None = None
     open_pod_share: Share = 0.5
     """The workload counts as open once this share of its pods is. Pods too new to have tripped do not dilute it."""
-    recover_after: Duration = default_duration("30s")
+    recover_after: Duration = default_as_written("30s")
     """How long the breaker must stay closed, once a call or a trial has shown that the dependency works."""
     when_open: WhenOpen = Field(default_factory=WhenOpen)
 

@@ -15,7 +15,7 @@ from seawall.api.base import (
     Query,
     Replicas,
     cel,
-    default_duration,
+    default_as_written,
     keyed_by,
     require_unique,
 )
@@ -45,11 +45,11 @@ class ScaleTargetRef(Model):
 class ScaleIn(Model):
     """When and how fast low load removes replicas."""
 
-    sustained_for: Duration = default_duration("5m")
+    sustained_for: Duration = default_as_written("5m")
     """How long every signal must have been seen, fresh and low."""
     step_percent: Annotated[int, Field(ge=1, le=100)] = 25
     """The most replicas to remove within stepEvery, as a percentage. One may always go."""
-    step_every: PositiveDuration = default_duration("1m")
+    step_every: PositiveDuration = default_as_written("1m")
     """The period that stepPercent applies to."""
     busy_pods_query: Query | None = None
     """PromQL that gives a series for each pod, with the label `pod`: the work that it has. Idle pods (0) go first."""
@@ -60,7 +60,7 @@ class ScaleOut(Model):
 
     step_percent: Annotated[int, Field(ge=1, le=MAX_STEP_PERCENT)] = 100
     """The most replicas to add within stepEvery, as a percentage. One may always be added."""
-    step_every: PositiveDuration = default_duration("1m")
+    step_every: PositiveDuration = default_as_written("1m")
     """The period that stepPercent applies to."""
 
 

@@ -15,8 +15,7 @@ from seawall.api.base import (
     Query,
     Replicas,
     cel,
-    default_duration,
-    default_percent,
+    default_as_written,
     exactly_one_rule,
     require_exactly_one,
 )
@@ -63,9 +62,9 @@ class RequestRate(Model):
     """The most requests a second that one replica can serve. Without a target, Seawall chooses the headroom."""
     utilization_query: Query | None = None
     """PromQL that gives one number: how full the replicas are, where 1 is full. Seawall learns the capacity from it."""
-    max_unserved: Percent = default_percent("0.1%")
+    max_unserved: Percent = default_as_written("0.1%")
     """The share of requests that may find no free replica. Without a target, the headroom is chosen to meet it."""
-    max_utilization: Percent = default_percent("90%")
+    max_utilization: Percent = default_as_written("90%")
     """The fullest that Seawall plans to run a replica, when it chooses the headroom or has learnt the capacity."""
     wakes_from_zero: bool = False
     """The rate is measured in front of the workload, at a gateway, so it is seen with no replica running."""
@@ -114,7 +113,7 @@ class QueueDepth(Model):
     """Messages a second that one busy replica completes. With arrivalRateQuery it is optional, and is corrected."""
     target_per_replica: Positive | None = None
     """Messages to hold for each replica, in place of throughputPerReplica. Suits long jobs; swings on steady flows."""
-    drain_within: PositiveDuration = default_duration("2m")
+    drain_within: PositiveDuration = default_as_written("2m")
     """How soon a backlog should be gone."""
     arrival_rate_query: Query | None = None
     """PromQL that gives messages arriving a second. Without it, arrivals are inferred from the depth."""
@@ -131,7 +130,7 @@ class WhenBlind(Model):
 
     replicas: Replicas
     """The count to rise to."""
-    after: Duration = default_duration("1m")
+    after: Duration = default_as_written("1m")
     """How long the signal must have had no data."""
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
-from seawall.api.base import Duration, Model, Name, Positive, PositiveDuration, Replicas, default_duration
+from seawall.api.base import Duration, Model, Name, Positive, PositiveDuration, Replicas, default_as_written
 from seawall.api.breakers import FlagValue, StateName
 from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
@@ -72,7 +72,7 @@ class Point(Model):
 
     at: Seconds
     value: Annotated[float, Field(ge=0, le=MAX_LOAD)]
-    over: Seconds = default_duration("0s")
+    over: Seconds = default_as_written("0s")
 
 
 def _constant_as_point(load: Any) -> Any:
@@ -147,8 +147,8 @@ class WarmUp(Model):
 
 class Jobs(Model):
     spread: Annotated[float, Field(ge=0, le=10)] = 0.5
-    grace_period: Seconds = default_duration("30s")
-    pause: Seconds = default_duration("0s")
+    grace_period: Seconds = default_as_written("30s")
+    pause: Seconds = default_as_written("0s")
     seed: int = 0
 
 
@@ -204,7 +204,7 @@ class Dependency(Model):
     callers: _OneOrMore[Caller]
     limit: Annotated[Positive, Field(le=MAX_LOAD)] | None = None
     outages: _Some[Outage] = Field(default_factory=list)
-    breaker_delay: Seconds = default_duration("20s")
+    breaker_delay: Seconds = default_as_written("20s")
 
 
 class Quota(Model):
