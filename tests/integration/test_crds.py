@@ -9,6 +9,7 @@ import yaml
 
 from seawall.api.schema import editor_schema
 from seawall.validation import check_files
+from tests.rig import REPOSITORY
 from tests.rig.api import Refused, path
 
 POLICY = yaml.safe_load("""
@@ -192,6 +193,14 @@ def test_the_server_fills_in_the_defaults(admit):
     spec = admit(POLICY)["spec"]
     assert (spec["minReplicas"], spec["mode"], spec["scaleIn"]["sustainedFor"]) == (2, "Active", "5m")
     assert spec["scaleTargetRef"] == {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+
+
+def test_the_server_adds_no_field_that_the_first_release_would_refuse(admit):
+    """An upgrade applies the CRDs first, and a rollback leaves them. The older controller must go on scaling."""
+    stored = yaml.safe_load((REPOSITORY / "tests/unit/stored/resources.yaml").read_text())["items"]
+    for resource in stored:
+        as_new = {**resource, "metadata": {"name": resource["metadata"]["name"]}}
+        assert admit(as_new)["spec"] == resource["spec"]
 
 
 def test_a_resource_that_no_controller_has_seen_does_not_look_healthy(namespace):

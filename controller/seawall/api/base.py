@@ -147,6 +147,18 @@ def default_as_written(text: str) -> Any:
     return Field(default=text)
 
 
+def default_of_new_field(text: str) -> Any:
+    """A default that the API server must not fill in, since an older controller refuses a field that it does not know.
+
+    It is for a field that joins a released object. The schema only describes it.
+    """
+
+    def describe(schema: dict[str, Any]) -> None:
+        schema["description"] += f" Default: {schema.pop('default')}."
+
+    return Field(default=text, json_schema_extra=describe)
+
+
 class Metadata(Model):
     """Kubernetes' own object metadata. The server adds many more fields, which Seawall passes over."""
 

@@ -16,6 +16,7 @@ from seawall.api.base import (
     Replicas,
     cel,
     default_as_written,
+    default_of_new_field,
     exactly_one_rule,
     require_exactly_one,
 )
@@ -62,9 +63,9 @@ class RequestRate(Model):
     """The most requests a second that one replica can serve. Without a target, Seawall chooses the headroom."""
     utilization_query: Query | None = None
     """PromQL that gives one number: how full the replicas are, where 1 is full. Seawall learns the capacity from it."""
-    max_unserved: Percent = default_as_written("0.1%")
+    max_unserved: Percent = default_of_new_field("0.1%")
     """The share of requests that may find no free replica. Without a target, the headroom is chosen to meet it."""
-    max_utilization: Percent = default_as_written("90%")
+    max_utilization: Percent = default_of_new_field("90%")
     """The fullest that Seawall plans to run a replica, when it chooses the headroom or has learnt the capacity."""
     wakes_from_zero: bool = False
     """The rate is measured in front of the workload, at a gateway, so it is seen with no replica running."""

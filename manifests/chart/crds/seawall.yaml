@@ -190,19 +190,17 @@ spec:
                           minLength: 1
                           maxLength: 8192
                         maxUnserved:
-                          description: The share of requests that may find no free replica. Without a target, the headroom
-                            is chosen to meet it.
+                          description: 'The share of requests that may find no free replica. Without a target, the headroom
+                            is chosen to meet it. Default: 0.1%.'
                           type: string
                           pattern: ^(100(\.0{1,6})?|[1-9][0-9]?(\.[0-9]{1,6})?|0\.[0-9]{0,5}[1-9]0{0,6})%$
                           maxLength: 16
-                          default: 0.1%
                         maxUtilization:
-                          description: The fullest that Seawall plans to run a replica, when it chooses the headroom or has
-                            learnt the capacity.
+                          description: 'The fullest that Seawall plans to run a replica, when it chooses the headroom or has
+                            learnt the capacity. Default: 90%.'
                           type: string
                           pattern: ^(100(\.0{1,6})?|[1-9][0-9]?(\.[0-9]{1,6})?|0\.[0-9]{0,5}[1-9]0{0,6})%$
                           maxLength: 16
-                          default: 90%
                         wakesFromZero:
                           description: The rate is measured in front of the workload, at a gateway, so it is seen with no
                             replica running.
