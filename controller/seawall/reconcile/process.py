@@ -63,8 +63,8 @@ class Controller:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         collector = StateCollector(self._client, lease.lease_name(options.namespaces), self._snapshot)
         REGISTRY.register(collector)
-        server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=collector.exposition)
         memory_use.look_after(self._stop)
+        server.serve(options.listen, health=self._health, readiness=self._readiness, metrics=collector.exposition)
         try:
             if home := options.lease_namespace or self._find_home():
                 self._start(home)

@@ -1,6 +1,5 @@
 """Load must stay low for a whole window before a replica goes."""
 
-from collections import deque
 from math import inf
 
 
@@ -11,7 +10,7 @@ class Window:
 
     def __init__(self, length: float) -> None:
         self._length = length
-        self._peaks: deque[tuple[int, float]] = deque()
+        self._peaks: list[tuple[int, float]] = []
         """Earlier needs, highest first, each with the time on this window's clock at which it is forgotten."""
         self._need = 0
         self._unseen = 0.0
@@ -36,7 +35,7 @@ class Window:
             self._remember(self._need, clock)
         self._need = need
         while peaks and (peaks[0][1] <= clock or peaks[0][0] <= need):
-            peaks.popleft()
+            del peaks[0]
         return peaks[0][0] if peaks else need
 
     def falls_below(self, count: int) -> float:

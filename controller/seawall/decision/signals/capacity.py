@@ -3,7 +3,6 @@
 The policy's number, a utilization, a backlog that drains and a rate that follows the ready count are all evidence.
 """
 
-from collections import deque
 from math import inf
 from typing import NamedTuple
 
@@ -49,7 +48,7 @@ class Capacity:
         self._most_used = signal.request_rate.max_utilization if signal.request_rate else 1.0
         self._used = self._most_used
         self._measured_at: float | None = None
-        self._earlier: deque[tuple[float, Learnt | None]] = deque()
+        self._earlier: list[tuple[float, Learnt | None]] = []
         """The figures that were lowered lately, each with the time at which it was."""
         self._set(learnt)
 
@@ -103,7 +102,7 @@ class Capacity:
 
     def _drop_earlier(self, now: float) -> None:
         while self._earlier and self._earlier[0][0] < now - _RUN_UP:
-            self._earlier.popleft()
+            del self._earlier[0]
 
     def _set(self, learnt: Learnt | None) -> None:
         self.figure, self.source = learnt or (self._stated, CapacitySource.POLICY)

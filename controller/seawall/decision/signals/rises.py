@@ -4,7 +4,6 @@ A rate is a mean over its range. After a step it climbs by the same amount at ea
 it will end.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from math import inf
 
@@ -49,7 +48,7 @@ class Rises:
     def __init__(self) -> None:
         self.heading_for = 0.0
         """The load that a clear step has reached. 0 when there is none."""
-        self._answers: deque[_Answer] = deque()
+        self._answers: list[_Answer] = []
         """The answers of the last scrape interval, and the one before them."""
         self._noise = 0.0
         self._scrapes_seen = 0.0
@@ -75,7 +74,7 @@ class Rises:
             return
         a_scrape_ago = now - _ONE_SCRAPE * period
         while len(answers) > 1 and answers[1].time <= a_scrape_ago:
-            answers.popleft()
+            del answers[0]
         if not answers or answers[0].time > a_scrape_ago:
             answers.append(_Answer(now, value, 0.0))
             return

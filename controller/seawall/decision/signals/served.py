@@ -1,6 +1,5 @@
 """A rate beside the ready count that served it."""
 
-from collections import deque
 from math import inf
 
 from seawall.decision.inputs import Reading
@@ -38,7 +37,7 @@ class Served:
         self._range = query_range
         self._rises = Rises() if is_mean_over_range(query) else None
         self._after_gap = True
-        self._counts: deque[tuple[float, int]] = deque()
+        self._counts: list[tuple[float, int]] = []
         """Earlier ready counts, each with the time at which it ended."""
         self._known = False
 
@@ -91,7 +90,7 @@ class Served:
         self.settled = now >= self.changed_at + span + slack
         self.blur = 0.0 if self.settled or exact else period / span
         while counts and counts[0][0] <= now - slack - span:
-            counts.popleft()
+            del counts[0]
         most_ready = self.mean_ready = self._mean_ready(now - age, span)
         if not exact:
             # A query with no range may be a gauge, which follows at once.

@@ -3,7 +3,6 @@
 A sign may be a coincidence, so each comes with a count that tests it. Steady load gives no sign, and is never tested.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from math import ceil, inf
 from typing import NamedTuple
@@ -82,8 +81,7 @@ class Suspicion:
         self.waits = False
         """The rate fell in a rollout, and it is too soon to judge that."""
         self._window, self._min_replicas = window, min_replicas
-        self._recent: deque[_Scrape] = deque(maxlen=_KEPT_SCRAPES)
-        self._longer: deque[_Scrape] = deque(maxlen=_MOST_SCRAPES)
+        self._scrapes: list[_Scrape] = []
         self._last: _Scrape | None = None
         self._before: _Before | None = None
         self._rate_before_rollout = rate_before_rollout
@@ -93,8 +91,7 @@ class Suspicion:
 
     def forget(self) -> None:
         """The last readings cannot be compared with the next."""
-        self._recent.clear()
-        self._longer.clear()
+        self._scrapes.clear()
         self._last = self._before = None
         self._flat_rate = self._highest_rate = 0.0
         self.waits = False
@@ -109,7 +106,7 @@ class Suspicion:
         self._cleared, self._cleared_until = per_replica, now + _CLEARED_FOR
 
     def see(self, situation: Situation, served: Served, target: float) -> Sign | None:
-        now, last, recent = situation.now, self._last, self._recent
+        now, last, scrapes = situation.now, self._last, self._scrapes
         if situation.workload.rollout is not None:
             before = self._rate_before_rollout or (last.rate if last else None)
             self.forget()
@@ -120,9 +117,9 @@ class Suspicion:
         if last and last.settled and not self._before and served.changed_at >= last.time:
             self._before = self._remember(last, served)
         self._last = scrape = _Scrape(now, served.rate, served.mean_ready, served.per_replica, served.settled)
-        if not recent or now >= recent[-1].time + 0.9 * served.period:
-            recent.append(scrape)
-            self._longer.append(scrape)
+        if not scrapes or now >= scrapes[-1].time + 0.9 * served.period:
+            scrapes.append(scrape)
+            del scrapes[:-_MOST_SCRAPES]
         sign = None
         if self._rate_before_rollout:
             sign = self._after_rollout(now, served, self._rate_before_rollout)
@@ -139,6 +136,10 @@ class Suspicion:
             return None
         return sign
 
+    @property
+    def _recent(self) -> list[_Scrape]:
+        return self._scrapes[-_KEPT_SCRAPES:]
+
     def _noise(self) -> float:
         """How far the rate per replica has moved in the last scrapes, as a share of it."""
         values = [scrape.per_replica for scrape in self._recent]
@@ -150,7 +151,7 @@ class Suspicion:
         if served.ready < last.mean_ready:
             # Load that wavers is flat for a few scrapes now and then. Full pods have been flat since the rate fell.
             since = last.time - _FLAT_SHARE * (self._window - served.span)
-            values = [each.per_replica for each in self._longer if each.time >= since and each.settled] or [0.0]
+            values = [each.per_replica for each in self._scrapes if each.time >= since and each.settled] or [0.0]
             noise = max(noise, (max(values) - min(values)) / last.per_replica * _CLEAR_OF_LONG_NOISE / _CLEAR_OF_NOISE)
         _, earlier, later = self._recent
         return _Before(last, noise, (1 - earlier.per_replica / later.per_replica) / (later.time - earlier.time))
@@ -178,7 +179,7 @@ class Suspicion:
 
     def _follows_all_along(self, served: Served, target: float) -> Sign | None:
         """Pods keep coming or going, and the rate per replica stays the same."""
-        was, latest = self._recent[0], self._recent[-1]
+        was, latest = self._recent[0], self._scrapes[-1]
         if latest is not self._last or not was.mean_ready:
             return None
         seen = latest.mean_ready / was.mean_ready - 1
