@@ -73,7 +73,19 @@ def test_alike_queries_are_merged_and_each_gets_its_own_history(fetching, export
     policies = {number: policy(f'sum(past_load{{pod=~"app{number}-.*"}}) or vector(0)') for number in range(10)}
     fetcher = fetching(policies, now=time.time() + 120)
     assert {name: set(values) for name, values in loads(fetcher).items()} == {n: {n} for n in range(1, 10)}
-    assert prometheus_proxy.count("query_range") == 4
+    assert prometheus_proxy.count("query_range") == 1 + 2  # The last hours of all, and two lots of weeks.
+
+
+def test_no_week_is_read_of_a_workload_that_only_shares_its_labels_with_two_policies(
+    fetching, exporter, prometheus, prometheus_proxy
+):
+    for load, (team, app) in enumerate([("a", "cart"), ("b", "shop"), ("a", "shop")], 1):
+        exporter.gauge("shared_load", load, team=team, app=app)
+    wait_for(lambda: prometheus.value("count(shared_load)"), 3)
+    queries = {team: f'sum(shared_load{{team="{team}",app="{app}"}})' for team, app in [("a", "cart"), ("b", "shop")]}
+    fetcher = fetching({team: policy(query) for team, query in queries.items()}, now=time.time() + 120)
+    assert {team: set(values) for team, values in loads(fetcher).items()} == {"a": {1}, "b": {2}}
+    assert prometheus_proxy.count("query_range") == 1 + 2
 
 
 def test_an_idle_series_reads_as_zero_only_where_the_signal_says_so(fetching):

@@ -35,7 +35,7 @@ def test_a_long_query_travels_in_the_body(client, prometheus_proxy):
 
 def test_a_range_is_paged_with_no_point_lost_or_repeated(client, prometheus_proxy):
     (series,) = client.query_range("time()", 1000, 1000 + 25_000 * 15, 15).series
-    assert series.points == [(moment, moment) for moment in range(1000, 1001 + 25_000 * 15, 15)]
+    assert list(series.points) == [(moment, moment) for moment in range(1000, 1001 + 25_000 * 15, 15)]
     assert prometheus_proxy.count("query_range") == 3
 
 
@@ -133,7 +133,7 @@ class Google(LoopbackServer):
 def test_a_server_that_refuses_other_vendors_parameters_is_asked_without_them():
     with Google() as google:
         client = Client(Connection(google.url))
-        assert client.query_range("up", 5, 5, 1).series[0].points == [(5, 1)]
+        assert list(client.query_range("up", 5, 5, 1).series[0].points) == [(5, 1)]
         assert client.query("up").series == ONE
         assert google.refusals == 2
         assert str(failure(client, "bad")).endswith("answered 400: no such metric")

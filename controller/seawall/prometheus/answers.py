@@ -1,5 +1,7 @@
 """What Prometheus answers, and the ways in which it fails to."""
 
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -28,9 +30,31 @@ class Series(NamedTuple):
     value: float
 
 
+class Points:
+    """Pairs of a time and a value, oldest first. A list of them would take 7 times the memory."""
+
+    __slots__ = ("_times", "_values")
+
+    def __init__(self, pairs: Iterable[Sequence[float | str]] = ()) -> None:
+        self._times, self._values = array("d"), array("d")
+        for at, value in pairs:
+            self._times.append(float(at))
+            self._values.append(float(value))
+
+    def __iter__(self) -> Iterator[tuple[float, float]]:
+        return zip(self._times, self._values, strict=True)
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    def extend(self, later: "Points") -> None:
+        self._times += later._times
+        self._values += later._values
+
+
 class RangeSeries(NamedTuple):
     labels: dict[str, str]
-    points: list[tuple[float, float]]
+    points: Points
 
 
 @dataclass(frozen=True)

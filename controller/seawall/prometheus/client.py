@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import urllib3
 from prometheus_api_client import PrometheusConnect
 
-from seawall.prometheus.answers import Answer, Fault, PrometheusError, RangeAnswer, RangeSeries, Series
+from seawall.prometheus.answers import Answer, Fault, Points, PrometheusError, RangeAnswer, RangeSeries, Series
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.credentials import Credentials
 from seawall.prometheus.session import MAX_ANSWER_BYTES, Session
@@ -83,7 +83,7 @@ class Client:
             page = self._page(query, times[first : first + page_points], timeout)
             warnings |= dict.fromkeys(page.warnings)
             for labels, points in page.series:
-                joined.setdefault(frozenset(labels.items()), RangeSeries(labels, [])).points.extend(points)
+                joined.setdefault(frozenset(labels.items()), RangeSeries(labels, Points())).points.extend(points)
         return RangeAnswer(list(joined.values()), tuple(warnings))
 
     def _evaluate(self, query: str, timeout: float, max_bytes: int) -> tuple[Any, Session]:
@@ -161,4 +161,7 @@ class Client:
 
 
 def _range_series(result: list[dict[str, Any]]) -> list[RangeSeries]:
-    return [RangeSeries({**item["metric"]}, [*item.get("values", ())]) for item in result]
+    series = [RangeSeries({**item["metric"]}, item.get("values", Points())) for item in result]
+    if not all(isinstance(each.points, Points) for each in series):
+        raise TypeError("values must be a list")
+    return series

@@ -14,7 +14,7 @@ import requests
 import urllib3
 
 from seawall import __version__
-from seawall.prometheus.answers import Fault, PrometheusError, brief
+from seawall.prometheus.answers import Fault, Points, PrometheusError, brief
 from seawall.prometheus.connection import Connection
 from seawall.prometheus.credentials import Credentials
 
@@ -146,7 +146,7 @@ def _read(response: requests.Response, deadline: float, max_bytes: int) -> bytes
 def _with_points(item: dict[str, Any]) -> dict[str, Any]:
     """Make numbers of a series' values as soon as it is parsed. As text, a week of them takes megabytes more."""
     if isinstance(values := item.get("values"), list):
-        item["values"] = [(float(at), float(value)) for at, value in values]
+        item["values"] = Points(values)
     return item
 
 

@@ -72,7 +72,7 @@ def read_totals(
             if name == "rivals":
                 policy.rivals.add(labels.get("rival", ""))
             else:
-                setattr(policy, name, getattr(policy, name) + points[0][1] * period.step)
+                setattr(policy, name, getattr(policy, name) + sum(value for _, value in points) * period.step)
         progress(number / len(starts) / len(measures))
     return {key: each for key, each in totals.items() if each.covered}
 

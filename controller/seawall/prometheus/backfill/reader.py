@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 
 import structlog
 
@@ -21,8 +22,10 @@ from seawall.resilience.backoff import backoff
 
 RECENT_SPAN = 4 * 3600
 """Every signal gets this first. It shows bursts and hourly rises, for a fortieth of the work of a week."""
-_TOGETHER = 5
-"""Signals in one query. Their week is 2 MB as text and 15 MB once parsed, and Prometheus holds it all at once too."""
+_WEEKS_TOGETHER = 5
+"""Signals in one query. Their week is 2 MB as text, and Prometheus holds it all at once too."""
+_RECENT_TOGETHER = 40
+"""The last hours of so many are a fifth as much."""
 _SMALL_PAGE_POINTS = 720
 """After a failure, since a week at once may be more than the server will load."""
 _ATTEMPTS = 4
@@ -30,7 +33,7 @@ _HEAD_START = 2.0
 """Live readings get the first seconds after a start to themselves."""
 _IDLE_REST = 0.25
 _REST_PER_SECOND_OF_WORK = 0.5
-"""This keeps the reading to two thirds of one core of Prometheus."""
+"""This keeps the reading to about two thirds of one core of Prometheus."""
 _LONGEST_REST = 60.0
 _REST_PER_CPU_SECOND = 2
 """This keeps it to a third of a core here, so that the pass is not held up."""
@@ -55,8 +58,6 @@ class Wish:
 class _Job:
     wishes: list[Wish]
     span: int = RECENT_SPAN
-    delay: float = 0.0
-    """Seconds that the recent part took. So much of a query's time is distance, and not work for the server."""
     failures: int = 0
 
 
@@ -71,6 +72,8 @@ class Reader:
         """A heap, with the recent parts first."""
         self._put_off: list[tuple[float, _Job]] = []
         self._order = itertools.count()
+        self._quickest = inf
+        """Seconds that the quickest answer took. So much of a query's time is distance, and not work for the server."""
 
     def add(self, wish: Wish) -> None:
         with self._lock:
@@ -89,9 +92,8 @@ class Reader:
         for wish in sorted(new, key=lambda wish: wish.source.values):
             alike[wish.source.template].append(wish)
         for template, wishes in alike.items():
-            size = _TOGETHER if template.keys else 1
-            for first in range(0, len(wishes), size):
-                self._queue(_Job(wishes[first : first + size]))
+            for some in _parts(wishes, _RECENT_TOGETHER if template.keys else 1):
+                self._queue(_Job(some))
         now, put_off, self._put_off = time.monotonic(), self._put_off, []
         for due, job in put_off:
             if due <= now:
@@ -120,7 +122,7 @@ class Reader:
                 wish.settled = True
                 _log.exception("cannot rebuild a forecast", policy="/".join(wish.key), signal=wish.signal)
         cpu = time.thread_time() - cpu_started
-        work = time.monotonic() - started - cpu - job.delay
+        work = time.monotonic() - started - cpu - (self._quickest if self._quickest < inf else 0.0)
         return max(
             1 / (_SHARE_OF_QPS * self._client.connection.max_qps),
             min(_LONGEST_REST, _REST_PER_SECOND_OF_WORK * work),
@@ -132,13 +134,16 @@ class Reader:
         times = range(end - job.span + STEP, end + 1, STEP)
         page_points = _SMALL_PAGE_POINTS if job.failures else MAX_PAGE_POINTS
         past = read_past(self._client, [wish.source for wish in job.wishes], times, page_points)
+        self._quickest = min(self._quickest, time.monotonic() - started)
         if job.span == RECENT_SPAN:
-            job.delay = time.monotonic() - started
-            for wishes in [[wish] for wish in job.wishes] if past.surplus else [job.wishes]:
-                self._queue(_Job(wishes, SPAN, job.delay))
+            for some in _parts(job.wishes, _WEEKS_TOGETHER):
+                alone = past.has_strangers_among([wish.source for wish in some])
+                for wishes in _parts(some, 1) if alone else [some]:
+                    self._queue(_Job(wishes, SPAN))
         for wish, series in zip(job.wishes, past.series, strict=True):
-            if samples := samples_of(wish.source, series, times):
-                self._deliver(wish, History.rebuild(samples, longest_range(wish.source.query)))
+            history = History.rebuild(samples_of(wish.source, series, times), longest_range(wish.source.query))
+            if history.recent:
+                self._deliver(wish, history)
             if job.span == SPAN:
                 wish.settled = True
 
@@ -146,8 +151,8 @@ class Reader:
         own_fault = error.fault in (Fault.QUERY, Fault.TIMEOUT)
         if own_fault and len(job.wishes) > 1:
             # One signal's trouble must not cost the others their history.
-            for wish in job.wishes:
-                self._queue(_Job([wish], job.span, job.delay))
+            for some in _parts(job.wishes, _WEEKS_TOGETHER if len(job.wishes) > _WEEKS_TOGETHER else 1):
+                self._queue(_Job(some, job.span))
             return
         job.failures += own_fault
         if job.failures < _ATTEMPTS:
@@ -158,3 +163,7 @@ class Reader:
         _log.warning(
             "a week of history cannot be read", policy="/".join(wish.key), signal=wish.signal, problem=str(error)
         )
+
+
+def _parts(wishes: list[Wish], size: int) -> list[list[Wish]]:
+    return [wishes[first : first + size] for first in range(0, len(wishes), size)]

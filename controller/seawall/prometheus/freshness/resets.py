@@ -5,7 +5,7 @@ restart that is right. After a bad sample it adds the counter's whole life.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from math import ceil
 
@@ -16,7 +16,7 @@ from seawall.promql.syntax import one_of
 from seawall.promql.templates import Counter
 
 ReadSamples = Callable[[str], list[RangeSeries]]
-Points = Sequence[tuple[float, float]]
+Samples = Iterable[tuple[float, float]]
 
 # A rise is suspect if it is this many times the largest that the series makes between its other samples.
 _UNUSUAL = 3.0
@@ -65,7 +65,7 @@ def _examine(
         if error.fault is not Fault.QUERY:
             raise
         return set(feeds)  # Too many series fell at once to read them, as when a pair of servers changes over.
-    points: defaultdict[Feed, list[Points]] = defaultdict(list)
+    points: defaultdict[Feed, list[Samples]] = defaultdict(list)
     for series in samples:
         for feed in suspects.get(tuple(series.labels.get(name, "") for name in TARGET_LABELS), ()):
             if feed.template.may_select(feed.values, series.labels):
@@ -73,13 +73,13 @@ def _examine(
     return {feed for feed, all_points in points.items() if is_inflated(all_points, start)}
 
 
-def is_inflated(counters: Sequence[Points], start: float) -> bool:
+def is_inflated(counters: Sequence[Samples], start: float) -> bool:
     """Whether much of what these series seem to have counted since `start` never happened."""
     rises = [_rises(points, start) for points in counters]
     return sum(false for false, _ in rises) > _MATERIAL * sum(seeming for _, seeming in rises)
 
 
-def _rises(points: Points, start: float) -> tuple[float, float]:
+def _rises(points: Samples, start: float) -> tuple[float, float]:
     """The false part of what Prometheus takes for the series' increase since `start`, and all of it."""
     seeming = usual = 0.0
     fell_from: float | None = None
