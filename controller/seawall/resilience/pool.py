@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from queue import SimpleQueue
+from typing import Protocol, TypeVar
 
 import structlog
 from prometheus_client import Gauge
@@ -10,6 +12,19 @@ from prometheus_client import Gauge
 _BUSY = Gauge("seawall_pool_busy_workers", "Workers of a pool that are running a job.", ["pool"])
 _SIZE = Gauge("seawall_pool_workers", "The most jobs that a pool runs at once.", ["pool"])
 _log = structlog.get_logger()
+
+T = TypeVar("T")
+
+
+class Start(Protocol):
+    """May start a job in the background. Call what it gives to get the job's result, or its exception."""
+
+    def __call__(self, job: Callable[[], T], /) -> Callable[[], T]: ...
+
+
+def when_needed(job: Callable[[], T], /) -> Callable[[], T]:
+    """The `Start` that leaves each job to the thread that asks for its result."""
+    return job
 
 
 class Pool:
@@ -42,6 +57,18 @@ class Pool:
                 self._threads += 1
                 threading.Thread(target=self._work, name=self._name, daemon=True).start()
         return True
+
+    def start(self, job: Callable[[], T], /) -> Callable[[], T]:
+        """A `Start` that uses a worker if one is free."""
+        future: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+        return future.result if self.submit(run) else job
 
     def close(self) -> None:
         """Take no more jobs. Those under way run to their end, and nobody waits for them."""

@@ -123,3 +123,15 @@ def test_a_pool_refuses_work_when_full_and_survives_a_failing_job():
     wait_for(release.is_set, False)
     pool.close()
     assert not pool.submit(release.set)
+
+
+def test_a_started_job_runs_on_a_free_worker_or_else_when_its_result_is_wanted():
+    pool, release = Pool("test", 1), threading.Event()
+    failing, left_over = pool.start(lambda: release.wait(30) / 0), pool.start(threading.current_thread)
+    assert left_over() is threading.current_thread()
+    release.set()
+    with pytest.raises(ZeroDivisionError):
+        failing()
+    wait_for(lambda: pool.free, 1)
+    assert pool.start(threading.current_thread)() is not threading.current_thread()
+    pool.close()

@@ -28,13 +28,15 @@ class Prober:
         self._due, self._polls_left = 0.0, 0
         self._looked = False
 
-    def before_query(self, send: SendQuery, feeds: Sequence[Feed]) -> None:
-        """Look at the ages, which say whether the answer can be trusted and whether it comes too soon."""
-        started = time.monotonic()
+    def begin_poll(self, feeds: Sequence[Feed]) -> bool:
+        """Gives whether this poll must `look`."""
         self._polls_left -= 1
         self._looked = False
-        if started < self._due or self._polls_left > 0 or not feeds[0].cadences:
-            return
+        return time.monotonic() >= self._due and self._polls_left <= 0 and bool(feeds[0].cadences)
+
+    def look(self, send: SendQuery, feeds: Sequence[Feed]) -> None:
+        """Look at the ages, which say whether the answer can be trusted and whether it comes too soon."""
+        started = time.monotonic()
         try:
             self.series = probe_ages(send, feeds)
         except PrometheusError as error:

@@ -12,22 +12,28 @@ from seawall.prometheus.client import TIMEOUT, Client
 from seawall.prometheus.freshness.prober import Prober
 from seawall.prometheus.freshness.probes import merge_of
 from seawall.prometheus.polling.feeds import Feed
-from seawall.prometheus.polling.followups import when_explained
+from seawall.prometheus.polling.followups import Followups
 from seawall.prometheus.polling.slowness import SLOW, TOO_SLOW, is_lopsided, is_too_heavy
 from seawall.prometheus.polling.splitting import split_answer
 from seawall.prometheus.session import MAX_ANSWER_BYTES
 from seawall.promql.merging import Merge
 from seawall.resilience.backoff import backoff
+from seawall.resilience.pool import Start, when_needed
 
 _FIRST_TIMEOUT = 2.0
 # A busy Thanos or Mimir adds up to 3 s to every query.
 _QUICK_TIMEOUT = 4.0
 # Finding out why a query is slow costs as much as a poll, so the verdict stands for a while.
 _VERDICT_SECONDS = 120.0
+# From this delay on, queries go side by side. Sooner, that would gain nothing and only add to the server's peaks.
+_WORTH_OVERLAPPING = 0.25
 _MANY_SERIES = 100
 # A server that is down is asked again soon, so that its return is seen. A query that is at fault is asked seldom.
 _LONGEST_WAIT_FOR_SERVER = 2.0
 _LONGEST_WAIT = {Fault.QUERY: 10.0, Fault.TIMEOUT: 2 * TIMEOUT}
+
+_Answered = tuple[Answer, dict[Feed, list[Series]]]
+"""An answer, and each feed's part of it."""
 
 
 class Lane(Enum):
@@ -49,6 +55,7 @@ class Turn:
     slack: float = 0.0
     """The next poll may start this many seconds late."""
     feeds_on_server: int = 1
+    start: Start = when_needed
 
 
 class Group:
@@ -94,8 +101,11 @@ class Group:
         client, took_before = turn.client, self.took
         ask, earliest = partial(client.query, timeout=self._timeout), started + client.connection.min_interval
         try:
-            self._prober.before_query(ask, feeds)
-            answer, results = self._read(client, feeds, self._timeout)
+            read: Callable[[], _Answered] = partial(self._read, client, feeds, self._timeout)
+            if self._prober.begin_poll(feeds):
+                read = _start_for(turn, took_before)(read)
+                self._prober.look(ask, feeds)
+            answer, results = read()
             self.took, self.series, self._failures = answer.took, max(len(answer.series), self._prober.series), 0
             self._all_due = max(earliest, self._prober.next_poll(started, turn.feeds_on_server))
             self._inspect(answer, results)
@@ -109,7 +119,7 @@ class Group:
                 turn.tell([feed for feed in feeds if feed.fail(str(error), turn.clock())])
             self._all_due = max(earliest, self._all_due)
 
-    def _read(self, client: Client, feeds: list[Feed], timeout: float) -> tuple[Answer, dict[Feed, list[Series]]]:
+    def _read(self, client: Client, feeds: list[Feed], timeout: float) -> _Answered:
         ask = partial(client.query, timeout=timeout, max_bytes=_room_for(feeds))
         if len(feeds) == 1:
             answer = ask(feeds[0].query)
@@ -135,7 +145,8 @@ class Group:
         fresh_until = turn.clock() + grace
         # The values between two polls are wanted only where they would have been polled, had the rise been known.
         with_skipped = self._prober.rhythm.gap_while_moving(1) < inf and not turn.client.connection.min_interval
-        for batch in when_explained(turn.client, self._timeout, results, answer.time, with_skipped=with_skipped):
+        followups = Followups(turn.client, self._timeout, _start_for(turn, answer.took))
+        for batch in followups.when_explained(results, answer.time, with_skipped=with_skipped):
             # A slow answer tells of the moment when it was asked for.
             at = turn.clock() - (time.monotonic() - answer.sent)
             for feed, skipped in batch.items():
@@ -186,6 +197,11 @@ class Group:
         wait = max(backoff(self._failures, 1.0, longest), min(error.retry_after or 0.0, 60.0))
         self._all_due = time.monotonic() + wait
         return not self.troubled
+
+
+def _start_for(turn: Turn, took: float) -> Start:
+    """On a slow server, each query that waits for another would add the whole delay again."""
+    return turn.start if _WORTH_OVERLAPPING < took < inf else when_needed
 
 
 def _moving(feeds: list[Feed], now: float) -> list[Feed]:

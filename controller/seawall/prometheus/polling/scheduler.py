@@ -20,6 +20,8 @@ from seawall.resilience.pool import Pool
 # Prometheus runs 20 queries at once by default, and has other users.
 _WORKERS = 16
 _LANE_WORKERS = {Lane.QUICK: _WORKERS, Lane.UNTRIED: 8, Lane.SLOW: 4}
+_HELPERS = 4
+"""More workers, for a slow server. They send the queries of one poll that need not wait for each other."""
 _TIDY_EVERY = 5.0
 
 _QUERIES = Gauge(
@@ -47,6 +49,7 @@ class Scheduler:
         self._in_lane: Counter[Lane] = Counter()
         self._order = itertools.count()
         self._pool = Pool(client.connection.dependency, _WORKERS, on_free=self._notify)
+        self._helpers = Pool(f"{client.connection.dependency} helpers", _HELPERS)
         self._stopped = False
 
     def start(self) -> None:
@@ -55,6 +58,7 @@ class Scheduler:
     def stop(self) -> None:
         self._stopped = True
         self._pool.close()
+        self._helpers.close()
         self._notify()
 
     def add(self, feed: Feed) -> None:
@@ -106,7 +110,14 @@ class Scheduler:
                 self._in_lane[group.lane] += 1
                 _LATENESS.observe(now - group.due)
                 slack = 2 * max(round_seconds, now - group.due)
-                turn = Turn(self._client, self._clock, self._tell, slack, self._grouping.feed_count)
+                turn = Turn(
+                    client=self._client,
+                    clock=self._clock,
+                    tell=self._tell,
+                    slack=slack,
+                    feeds_on_server=self._grouping.feed_count,
+                    start=self._helpers.start,
+                )
                 self._pool.submit(partial(self._poll, group, turn))
 
     def _first_queue(self) -> _Queue | None:

@@ -40,6 +40,7 @@ class Server:
         return []
 
     def query_range(self, query, start, end, step, timeout):
+        self.clock.now += self.seconds(set(re.findall(r"app-\d+", query)))
         return RangeAnswer([RangeSeries({}, [(start, 101), (end, 140)])], ())
 
     def query(self, query, timeout, **_):
@@ -64,8 +65,19 @@ class Server:
 class Fleet:
     def __init__(self, server, size):
         self.server, self.clock, self.grouping = server, server.clock, Grouping(lambda group: None)
-        self.feeds = []
+        self.feeds, self.poll_seconds = [], []
         self.add(size)
+
+    def start(self, job):
+        """As another thread would: the job's time passes only for one who waits for it."""
+        began, result = self.clock.now, job()
+        ended, self.clock.now = self.clock.now, began
+
+        def wait():
+            self.clock.now = max(self.clock.now, ended)
+            return result
+
+        return wait
 
     def add(self, count):
         for _ in range(count):
@@ -77,9 +89,11 @@ class Fleet:
         """Poll with one worker, and return the sizes of the groups after each poll."""
         end, sizes = self.clock.now + seconds, []
         while (group := min(self.grouping.groups, key=lambda group: group.due)).due < end:
-            self.clock.now = max(self.clock.now, group.due)
+            began = self.clock.now = max(self.clock.now, group.due)
             self.grouping.close(group)
-            group.poll(Turn(self.server, time.monotonic, lambda feeds: None, feeds_on_server=len(self.feeds)))
+            turn = Turn(self.server, time.monotonic, lambda _: None, feeds_on_server=len(self.feeds), start=self.start)
+            group.poll(turn)
+            self.poll_seconds.append(self.clock.now - began)
             if group.troubled:
                 self.grouping.cut_up(group, self.clock.now)
             self.grouping.tidy(self.clock.now, set())
@@ -153,6 +167,18 @@ def test_a_rise_between_two_polls_comes_with_the_values_that_were_skipped(clock)
     fleet.run(3)
     assert fleet.feeds[3].reading.at > reading.at
     assert not any(feed.reading.earlier for feed in fleet.feeds)
+
+
+def test_on_a_slow_server_a_poll_takes_its_own_delay_and_one_more_for_all_checks(clock):
+    delay, fleet = 0.9, Fleet(server := Server(clock), 600)
+    fleet.run(60)
+    server.seconds = lambda apps: delay
+    fleet.run(30)
+    began, changes = clock.now, {"app-3": 1.2, "app-4": 0.95}
+    server.load = lambda app: 100 * changes.get(app, 1) ** (clock.now - began)
+    fleet.poll_seconds.clear()
+    fleet.run(120)
+    assert max(fleet.poll_seconds) == pytest.approx(2 * delay)
 
 
 def test_no_query_is_polled_more_often_than_the_least_interval_allows(clock):
