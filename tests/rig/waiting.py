@@ -7,20 +7,22 @@ _TRUTHY = object()
 POLL_SECONDS = 0.1
 
 
-def wait_for(look, equals=_TRUTHY, *, timeout=45):
+def wait_for(look, equals=_TRUTHY, *, timeout=45, lasting=0):
     """Call `look` until it returns `equals`, or anything true if that is left out, and return what it returned.
 
-    A `LookupError`, as from a field or an object that is not there yet, counts as "not yet".
+    A `LookupError`, as from a field or an object that is not there yet, counts as "not yet". With `lasting`, it must
+    return that for so many seconds in a row.
     """
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    deadline, since = time.monotonic() + timeout, None
     while True:
         try:
             seen = look()
-            if _matches(seen, equals):
-                return seen
+            since = (since or time.monotonic()) if _matches(seen, equals) else None
         except LookupError as missing:
-            seen = missing
+            seen, since = missing, None
+        if since and time.monotonic() >= since + lasting:
+            return seen
         if time.monotonic() > deadline:
             raise AssertionError(f"Waited {timeout} s for {_describe(look, equals)}, and last saw {seen!r}")
         time.sleep(POLL_SECONDS)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tests.rig.kubelet import condition
 from tests.rig.namespace import Namespace, Policy
 
 POLICY = Path(__file__).with_name("policy.yaml")
@@ -36,9 +37,9 @@ class Shop:
 
     def settled(self) -> bool:
         """Seawall sees the whole load, the count is what that asks for, and every pod is ready."""
-        status = self.policy.status()
-        http = status["signals"][0]
-        seen = http.get("value") == self.requests and self.policy.condition("Saturated")["status"] == "False"
+        policy = self.policy.get()  # Once, or the count of one moment could be judged by the condition of the next.
+        status, http = policy["status"], policy["status"]["signals"][0]
+        seen = http.get("value") == self.requests and condition(policy, "Saturated")["status"] == "False"
         return seen and http["replicas"] == status["desiredReplicas"] == self.workload.ready()
 
     def _room(self) -> float:

@@ -6,6 +6,8 @@ from tests.rig.waiting import wait_for
 
 # Longer than the policy's scale-in window, to show that it is the outage that holds the count.
 DIP_SECONDS = 8
+# Readings lag the pods, so the count may be right for a moment and then take one more step.
+SETTLING_SECONDS = 3
 
 
 class Story:
@@ -22,7 +24,7 @@ class Story:
 
         chapter("A traffic spike.", "Requests jump to 1,500 a second. Full pods count only what they serve.")
         shop.requests = 1500
-        self._until(shop.settled)
+        self._until(shop.settled, lasting=SETTLING_SECONDS)
         busy = workload.replicas()
 
         chapter("The database slows down.", "Connections pile up, which looks just like demand.")
@@ -31,7 +33,7 @@ class Story:
 
         chapter("The app's circuit breaker opens.", "It was an outage, and more pods only add to the database's load.")
         shop.breaker = "open"
-        self._until(lambda: workload.replicas() == busy and not self._recommending())
+        self._until(lambda: workload.replicas() <= busy and not self._recommending())
 
         chapter("Customers give up.", "Traffic falls to 15%, but they will be back: this is no time to scale in.")
         shop.requests = 225
@@ -45,11 +47,11 @@ class Story:
 
         chapter("The rush ends.", "Pods go in steps, once load has stayed low for the whole window.")
         shop.requests = 400
-        self._until(lambda: workload.replicas() < busy / 2 and shop.settled())
+        self._until(lambda: workload.replicas() < busy / 2 and shop.settled(), lasting=SETTLING_SECONDS)
 
         chapter("A slower deploy.", "Pods now serve only 45 a second. Their rate falls, which looks like less load.")
         shop.capacity = 45
-        self._until(lambda: shop.learnt() < 50 and shop.settled())
+        self._until(lambda: shop.learnt() < 50 and shop.settled(), lasting=SETTLING_SECONDS)
         self._show_capacity()
 
     def _show_capacity(self) -> None:
@@ -58,8 +60,8 @@ class Story:
     def _recommending(self):
         return self._shop.policy.flags()["recommendations"] == "true"
 
-    def _until(self, answered):
-        wait_for(lambda: self._refresh() or answered())
+    def _until(self, answered, lasting=0):
+        wait_for(lambda: self._refresh() or answered(), lasting=lasting, timeout=90)
         self._watch_for(self._pause)
 
     def _watch_for(self, seconds):
