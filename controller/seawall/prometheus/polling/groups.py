@@ -74,6 +74,8 @@ class Group:
         self.troubled = False
         """Whether one of several feeds is spoiling the query, so that they must be parted."""
         self._all_due = self._verdict_until = 0.0
+        self._verdict: Callable[[], bool] | None = None
+        """Whether a cut would help. It takes several slow queries to find out, so the polls go on meanwhile."""
         self._failures = 0
         self._timeout = _FIRST_TIMEOUT if lane is Lane.UNTRIED else _QUICK_TIMEOUT
         self._prober = Prober()
@@ -112,7 +114,7 @@ class Group:
             # If the warning is about some member's series, the smaller groups will tell whose.
             if not (self.troubled and answer.warnings):
                 self._pass_on(turn, answer, results)
-                self._weigh(client, feeds, answer, took_before)
+                self._weigh(turn, feeds, answer, took_before)
                 self._prober.after_query(partial(client.query, timeout=TIMEOUT), feeds)
         except PrometheusError as error:
             if self._judge(error, client, feeds):
@@ -155,7 +157,7 @@ class Group:
                 feed.take(results[feed], answer.doubt, at, fresh_until, skipped)
             turn.tell(list(batch))
 
-    def _weigh(self, client: Client, feeds: list[Feed], answer: Answer, took_before: float) -> None:
+    def _weigh(self, turn: Turn, feeds: list[Feed], answer: Answer, took_before: float) -> None:
         """Choose the lane and the timeout, and see whether a slow query should be cut up."""
         # The lesser of two, so that one hiccup does not make a query count as slow.
         cost = min(answer.took, took_before)
@@ -164,9 +166,12 @@ class Group:
         if self.lane is Lane.SLOW:
             # It keeps Prometheus busy for half of the time at most.
             self._all_due = max(self._all_due, answer.sent + 2 * cost)
-        if len(feeds) > 1 and cost > SLOW and took_before < inf and answer.sent >= self._verdict_until:
+        if verdict := self._verdict:
+            self._verdict = None
+            self.troubled |= verdict()
+        elif len(feeds) > 1 and cost > SLOW and took_before < inf and answer.sent >= self._verdict_until:
             self._verdict_until = answer.sent + _VERDICT_SECONDS
-            self.troubled |= self._gains_by_a_cut(client, feeds, cost, _QUICK_TIMEOUT)
+            self._verdict = turn.start(partial(self._gains_by_a_cut, turn.client, feeds, cost, _QUICK_TIMEOUT))
 
     def _gains_by_a_cut(self, client: Client, feeds: list[Feed], took: float, timeout: float) -> bool:
         def ask(some: list[Feed]) -> Answer:

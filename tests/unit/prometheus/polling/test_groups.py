@@ -169,15 +169,16 @@ def test_a_rise_between_two_polls_comes_with_the_values_that_were_skipped(clock)
     assert not any(feed.reading.earlier for feed in fleet.feeds)
 
 
-def test_on_a_slow_server_a_poll_takes_its_own_delay_and_one_more_for_all_checks(clock):
-    delay, fleet = 0.9, Fleet(server := Server(clock), 600)
+@pytest.mark.parametrize("delay", [0.9, 3])
+def test_on_a_slow_server_a_poll_takes_its_own_delay_and_one_more_for_all_checks(clock, delay):
+    fleet = Fleet(server := Server(clock), 600)
     fleet.run(60)
     server.seconds = lambda apps: delay
     fleet.run(30)
     began, changes = clock.now, {"app-3": 1.2, "app-4": 0.95}
     server.load = lambda app: 100 * changes.get(app, 1) ** (clock.now - began)
     fleet.poll_seconds.clear()
-    fleet.run(120)
+    fleet.run(300)
     assert max(fleet.poll_seconds) == pytest.approx(2 * delay)
 
 
