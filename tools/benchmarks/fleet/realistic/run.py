@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from tests.rig import hpa
+from tests.rig import hpa, remote_write
 from tests.rig.api import Watch, path
 from tests.rig.controller import Controller
 from tests.rig.proxy import FaultProxy
@@ -42,7 +42,7 @@ class Settings:
 
 def measure(settings: Settings) -> None:
     apps = _apps(settings)
-    flags = history.PROMETHEUS_FLAGS
+    flags = remote_write.FLAGS
     with contextlib.ExitStack() as stack:
         metrics = stack.enter_context(PodMetrics(apps))
         long_ranged = apps[settings.size :]
