@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 .PHONY: install test lint format generate demo clean
-.PHONY: bench-app bench-control bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak bench-status bench-workers
+.PHONY: bench-app bench-commands bench-control bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak bench-workers
 
 install: $(READY)
 
@@ -36,7 +36,7 @@ demo: $(READY)
 bench-control: $(READY)
 	$(BIN)/python -m tools.benchmarks.control $(TRACES) $(ARGS)
 
-bench-app bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak bench-status bench-workers: bench-%: $(READY)
+bench-app bench-commands bench-fleet bench-hpa bench-incidents bench-rabbitmq bench-simulate bench-soak bench-workers: bench-%: $(READY)
 	$(BIN)/python -m tools.benchmarks.$* $(ARGS)
 
 clean:
