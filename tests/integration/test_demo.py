@@ -39,7 +39,7 @@ def alive(process):
 
 
 def test_it_shows_a_spike_an_outage_and_a_slower_deploy(demo, tmp_path):
-    output, _ = demo.communicate(timeout=300)
+    output, _ = demo.communicate(timeout=220)
 
     assert demo.returncode == 0, output
     story = [

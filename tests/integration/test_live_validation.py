@@ -32,6 +32,10 @@ def with_queue(**fields):
     return policy(signals=[{"name": "jobs", "queueDepth": {"query": "vector(1e6)", **fields}}])
 
 
+def check(url, *specs):
+    return check_live(Servers(Connection(url)), [(PolicySpec.model_validate(spec), "shop") for spec in specs])
+
+
 @pytest.fixture(scope="module")
 def url(shared_prometheus, shared_exporter):
     shared_prometheus.start()
@@ -70,7 +74,7 @@ def url(shared_prometheus, shared_exporter):
     ],
 )
 def test_it_names_what_is_wrong(url, spec, expected):
-    findings = check_live(Servers(Connection(url)), PolicySpec.model_validate(spec), "shop")
+    [findings] = check(url, spec)
     assert [(finding.path[-1], finding.error) for finding in findings] == [
         (field, error) for field, _, error in expected
     ]
@@ -78,10 +82,20 @@ def test_it_names_what_is_wrong(url, spec, expected):
         assert cause in finding.cause
 
 
+def test_similar_queries_are_asked_together_and_each_has_the_findings_that_it_would_have_alone(url, prometheus_proxy):
+    queries = [f'sum(live_level{{pod="{pod}"}}) * 250' for pod in ("a", "b", "missing")]
+    queries += [f'sum(rate(live_seconds_bucket{{le="+Inf",job=~"{job}.*"}}[3s]))' for job in ("r", "ri")]
+    specs = [policy(query) for query in queries]
+    together = check(prometheus_proxy.url, *specs)
+    assert [query for query in queries if prometheus_proxy.count(query)] == [queries[2]]
+    assert together == [check(url, spec)[0] for spec in specs]
+    assert all(together)
+
+
 def test_it_stops_when_the_credentials_are_refused(prometheus_proxy):
     prometheus_proxy.refuse(401)
     with pytest.raises(InputError, match="401"):
-        check_live(Servers(Connection(prometheus_proxy.url)), PolicySpec.model_validate(policy()), "shop")
+        check(prometheus_proxy.url, policy())
 
 
 def test_each_signal_is_checked_on_its_own_server_and_on_none_of_another_team(url, prometheus_proxy, tmp_path):

@@ -36,8 +36,9 @@ def validate(
     if servers:
         from seawall.validation.live import check_live
 
-        for policy in resources.policies:
-            resources.report(policy, check_live(servers, policy.spec, policy.metadata.namespace or namespace))
+        placed = [(policy.spec, policy.metadata.namespace or namespace) for policy in resources.policies]
+        for policy, findings in zip(resources.policies, check_live(servers, placed), strict=True):
+            resources.report(policy, findings)
     typer.echo("\n".join(report_lines(resources)))
     if resources.errors or (strict and resources.warnings):
         raise typer.Exit(1)

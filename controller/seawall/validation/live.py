@@ -1,7 +1,9 @@
 """Running a policy's queries once, to find what is wrong with them that no offline check can see."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from math import ceil, inf
 
 from seawall.api.breakers import Breaker
@@ -9,17 +11,15 @@ from seawall.api.durations import format_duration
 from seawall.api.policy import PolicySpec
 from seawall.api.signals import Signal
 from seawall.decision.circuit import BreakerState
-from seawall.errors import InputError
-from seawall.prometheus.answers import Fault, PrometheusError
+from seawall.prometheus.answers import PrometheusError
 from seawall.prometheus.client import Client
-from seawall.prometheus.freshness.probes import probe_ages, probe_periods
 from seawall.prometheus.polling.breakers import StateSource, source_of
 from seawall.prometheus.polling.feeds import Feed
 from seawall.prometheus.servers import NoServerError, Servers
 from seawall.promql.counters import raw_counter
 from seawall.promql.meaning import bucket_matchers, shortest_rate_range
-from seawall.promql.merging import template_of
 from seawall.validation.findings import Finding, Path, breakers_of, signals_of
+from seawall.validation.readings import Readings, scrape_interval
 
 # With fewer, one late scrape empties the range, and a rate through remote write reads a fifth low.
 SCRAPES_IN_A_RANGE = 4
@@ -31,33 +31,51 @@ _MOST_BUCKETS_LISTED = 20
 _BUSY_PODS = ("spec", "scaleIn", "busyPodsQuery")
 
 
-def check_live(servers: Servers, spec: PolicySpec, namespace: str) -> list[Finding]:
-    """Raises InputError if a server cannot be reached or refuses the credentials."""
+def check_live(servers: Servers, policies: Sequence[tuple[PolicySpec, str]]) -> list[list[Finding]]:
+    """The findings for each spec in its namespace.
+
+    Raises InputError if a server cannot be reached or refuses the credentials.
+    """
+    readings_from = cache(Readings)
+    queries: defaultdict[Client, list[str]] = defaultdict(list)
+    for spec, namespace in policies:
+        for signal in spec.signals:
+            with suppress(NoServerError):
+                own = filter(None, (signal.source.query, signal.arrival_rate_query, signal.utilization_query))
+                queries[servers.client(namespace, signal.prometheus)] += own
+    for client, of_server in queries.items():
+        readings_from(client).read_ahead(of_server)
+    return [_check_policy(servers, readings_from, spec, namespace) for spec, namespace in policies]
+
+
+def _check_policy(
+    servers: Servers, readings_from: Callable[[Client], Readings], spec: PolicySpec, namespace: str
+) -> list[Finding]:
     # A workload that is asleep has no pods to export anything.
     no_pods = "is right only while no pod runs" if spec.min_replicas == 0 else ""
     findings: list[Finding] = []
 
-    def client_for(path: Path, server: str | None = None) -> Client | None:
+    def readings_for(path: Path, server: str | None = None) -> Readings | None:
         try:
-            return servers.client(namespace, server)
+            return readings_from(servers.client(namespace, server))
         except NoServerError as error:
             findings.append(Finding((*path[:-1], "prometheus") if server else path, error.cause))
             return None
 
     for path, signal in signals_of(spec):
-        if client := client_for(path, signal.prometheus):
-            findings += _check_signal(client, signal, spec.max_replicas, path)
+        if readings := readings_for(path, signal.prometheus):
+            findings += _check_signal(readings, signal, spec.max_replicas, path)
             if signal.utilization_query:
-                findings += _check_utilization(client, signal.utilization_query, (*path, "utilizationQuery"), no_pods)
+                findings += _check_utilization(readings, signal.utilization_query, (*path, "utilizationQuery"), no_pods)
     for path, breaker in breakers_of(spec):
-        if client := client_for(path):
-            findings += _check_breaker(client, breaker, namespace, path)
-    if spec.scale_in.busy_pods_query and (client := client_for(_BUSY_PODS)):
-        findings += _check_busy_pods(client, spec.scale_in.busy_pods_query, _BUSY_PODS, no_pods)
+        if readings := readings_for(path):
+            findings += _check_breaker(readings, breaker, namespace, path)
+    if spec.scale_in.busy_pods_query and (readings := readings_for(_BUSY_PODS)):
+        findings += _check_busy_pods(readings, spec.scale_in.busy_pods_query, _BUSY_PODS, no_pods)
     return findings
 
 
-def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path) -> Iterator[Finding]:
+def _check_signal(readings: Readings, signal: Signal, max_replicas: int, path: Path) -> Iterator[Finding]:
     per_replica = signal.source.target_per_replica or signal.stated_capacity or inf
     queries = {"query": (signal.source.query, per_replica)}
     if (queue := signal.queue_depth) and not queue.target_per_replica:
@@ -65,10 +83,10 @@ def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path)
         if queue.arrival_rate_query:
             queries["arrivalRateQuery"] = queue.arrival_rate_query, per_replica
     for field, (query, for_one_replica) in queries.items():
-        feed = read_once(client, query)
+        feed = readings.of(query)
         counter = list(_check_rate(query, (*path, field))) if query == signal.forecast_query else []
         yield from counter
-        yield from _check_buckets(client, query, (*path, field))
+        yield from _check_buckets(readings, query, (*path, field))
         yield from _check_reading(
             feed, (*path, field), "absentMeansZero reads as 0" if signal.absent_means_zero else ""
         )
@@ -82,29 +100,29 @@ def _check_signal(client: Client, signal: Signal, max_replicas: int, path: Path)
             yield Finding((*path, field), cause + (": check its unit and labels" if absurd else ""), error=absurd)
 
 
-def _check_utilization(client: Client, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
-    feed = read_once(client, query)
+def _check_utilization(readings: Readings, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
+    feed = readings.of(query)
     yield from _check_reading(feed, path, effect_of_absence)
     if (value := feed.reading.value or 0) > _HIGHEST_LIKELY_UTILIZATION:
         advice = "Divide a percentage by 100, and a sum over pods by what they can hold"
         yield Finding(path, f"its value is {value:,.4g}, where 1 means that the replicas are full. {advice}")
 
 
-def _check_busy_pods(client: Client, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
-    feed = read_once(client, query, per_pod=True)
+def _check_busy_pods(readings: Readings, query: str, path: Path, effect_of_absence: str) -> Iterator[Finding]:
+    feed = readings.of(query, per_pod=True)
     yield from _check_reading(feed, path, effect_of_absence)
     if any("pod" not in series.labels for series in feed.latest[1]):
         yield Finding(path, "its series have no pod label, so every pod would count as busy: use sum by (pod) (...)")
 
 
-def _check_buckets(client: Client, query: str, path: Path) -> Iterator[Finding]:
+def _check_buckets(readings: Readings, query: str, path: Path) -> Iterator[Finding]:
     """A bucket that does not exist gives no series, which a breaker reads as no failures."""
     for selector, bucket in bucket_matchers(query):
         others = ", ".join(matcher.text for matcher in selector.matchers if matcher is not bucket)
         with suppress(PrometheusError):  # The query's own failure has been reported.
-            if client.query(f"count({selector.text})").series:
+            if readings.client.query(f"count({selector.text})").series:
                 continue
-            if found := client.query(f"count by (le) ({selector.name}{{{others}}})").series:
+            if found := readings.client.query(f"count by (le) ({selector.name}{{{others}}})").series:
                 bounds = sorted((series.labels.get("le", "") for series in found), key=_as_number)
                 listed = ", ".join(bounds[:_MOST_BUCKETS_LISTED])
                 yield Finding(path, f"{bucket.text} matches no bucket of {selector.name}; this server has {listed}")
@@ -117,17 +135,17 @@ def _as_number(bound: str) -> float:
         return inf
 
 
-def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path) -> Iterator[Finding]:
+def _check_breaker(readings: Readings, breaker: Breaker, namespace: str, path: Path) -> Iterator[Finding]:
     source = source_of(breaker, namespace)
     if not isinstance(source, StateSource):
         for field, query in zip(("failureQuery", "totalQuery"), source.queries, strict=True):
             yield from _check_rate(query, (*path, field))
-            yield from _check_buckets(client, query, (*path, field))
-            feed = read_once(client, query)
+            yield from _check_buckets(readings, query, (*path, field))
+            feed = readings.of(query)
             if not (feed.reading.absent and field == "failureQuery"):
                 yield from _check_reading(feed, (*path, field))
         return
-    feed = read_once(client, source.queries[0], per_pod=True)
+    feed = readings.of(source.queries[0], per_pod=True)
     reading, series = feed.latest
     if reading.absent:
         yield Finding(path, f"the breaker's state is unknown, since this gives no series: {feed.query}")
@@ -141,9 +159,7 @@ def _check_breaker(client: Client, breaker: Breaker, namespace: str, path: Path)
         yield Finding(path, f"the value {unknown[0]:g} stands for no known state", error=False)
     if breaker.custom and (calls := breaker.custom.calls_query):
         yield from _check_rate(calls, (*path, "callsQuery"))
-        yield from _check_reading(
-            read_once(client, calls, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown"
-        )
+        yield from _check_reading(readings.of(calls, per_pod=True), (*path, "callsQuery"), "leaves the calls unknown")
 
 
 def _check_rate(query: str, path: Path) -> Iterator[Finding]:
@@ -169,28 +185,3 @@ def _check_reading(feed: Feed, path: Path, effect_of_absence: str = "") -> Itera
         yield Finding(path, f"{reading.problem}: check the metric's name and labels")
     elif reading.problem:
         yield Finding(path, reading.problem, error=reading.value is None)
-
-
-def scrape_interval(feed: Feed) -> float:
-    """That of the query's slowest metric, without the jitter of scrapes; 0 if it is not known."""
-    period = max((cadence.period or 0.0 for cadence in feed.cadences), default=0.0)
-    return round(period, 0 if period >= 1 else 1)
-
-
-def read_once(client: Client, query: str, *, per_pod: bool = False) -> Feed:
-    """The query's answer as the controller would take it."""
-    feed = Feed(query, per_pod, *template_of(query))
-    try:
-        answer = client.query(query)
-    except PrometheusError as error:
-        if error.fault in (Fault.UNAVAILABLE, Fault.SETUP):
-            raise InputError(str(error)) from None
-        feed.fail(str(error), 0.0)
-        return feed
-    if feed.cadences:
-        # The controller, too, does without the ages where a server will not tell them.
-        with suppress(PrometheusError):
-            for probe in (probe_ages, probe_periods, probe_ages):
-                probe(client.query, [feed])
-    feed.take(answer.series, answer.doubt, 0.0, inf)
-    return feed

@@ -11,7 +11,8 @@ from seawall.migration.workload import USUAL_LABELS, PodLabels, Workload
 from seawall.prometheus.answers import Fault, PrometheusError, Series
 from seawall.prometheus.client import Client
 from seawall.promql.counters import named_like_counter, named_like_level
-from seawall.validation.live import SCRAPES_IN_A_RANGE, read_once, scrape_interval
+from seawall.validation.live import SCRAPES_IN_A_RANGE
+from seawall.validation.readings import measure_scrape_interval
 
 # Those of the Prometheus Operator, of the older example configuration, and of OpenTelemetry.
 _LABELS = (
@@ -82,8 +83,7 @@ class Survey:
     def range_for(self, series: str) -> str:
         """The shortest range, in whole minutes, that gives a steady rate of these series."""
         if series not in self._ranges:
-            query = f"count({series})"
-            interval = scrape_interval(read_once(self._client, query)) if self.value(query) else 0
+            interval = measure_scrape_interval(self._client, f"count({series})")
             self._ranges[series] = f"{ceil(SCRAPES_IN_A_RANGE * interval / 60)}m" if interval else RATE_RANGE
         return self._ranges[series]
 
