@@ -21,6 +21,8 @@ from tools.benchmarks.fleet.realistic.steps import Step, seconds, wait_until
 from tools.benchmarks.reporting import percentile, print_table, progress
 
 SIZES = [900, 5000]
+MOST_WITH_ALL_PODS = 2000
+"""A larger fleet has half the pods, and by default no history, which would take too long to write."""
 PARTS = ["forecasts", "cost", "step", "ranges", "breakers", "slow"]
 LONG_RANGES = {"2m": 120, "5m": 300}
 APPS_FOR_EACH_RANGE = 5
@@ -37,7 +39,6 @@ class Settings:
     pods: int
     parts: Collection[str]
     rest_seconds: float
-    history_series: int
 
 
 def measure(settings: Settings) -> None:
@@ -54,7 +55,7 @@ def measure(settings: Settings) -> None:
             history.write_recent(stage.prometheus.url, long_ranged, 2 * max(LONG_RANGES.values()))
             metrics.withheld = set()
         if "forecasts" in settings.parts:
-            history.write_week(stage.prometheus.url, apps[: settings.size], settings.history_series, time.time())
+            history.write_week(stage.prometheus.url, apps[: settings.size], time.time())
             progress("Prometheus has a week of history")
         stack.enter_context(Objects(stage.cluster, apps).following())
         _sleep_until(scraped_since + 60 + SCRAPE_SECONDS)
