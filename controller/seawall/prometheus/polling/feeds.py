@@ -110,8 +110,9 @@ class Feed:
             pods=self._pods if value is not None else None,
             counter_reset=self.inflated and value is not None,
             unscraped=unscraped,
-            earlier=tuple((now - age, earlier) for age, earlier in skipped if now - age > self.reading.at),
         )
+        if skipped:
+            reading.earlier = [(now - age, earlier) for age, earlier in skipped if now - age > self.reading.at]
         self.latest = reading, series if self.per_pod and value is not None else ()
         if not self.per_pod:
             self.movement.see(time.monotonic(), value if series else 0.0, reading.period)
