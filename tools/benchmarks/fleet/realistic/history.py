@@ -8,16 +8,20 @@ from tests.rig import remote_write
 from tools.benchmarks.fleet.realistic.apps import NOISE, SCRAPE_SECONDS, SHARE_BY_CODE, App, PodMetrics
 
 _WEEK_SECONDS = 7 * 86_400
+# For good, Prometheus keeps 8 bytes for each sample that a series got in its largest write.
+_SAMPLES_AT_ONCE = 1000
 
 
 def write_week(url: str, apps: list[App], end: float) -> None:
     """The load was the usual one, on pods that are gone by `end`, in epoch seconds."""
     pods, last = range(apps[0].replicas), round(end)
     for code, share in SHARE_BY_CODE.items():
-        counter = _counter(apps[0].usual_load * share / len(pods), last)
-        samples = remote_write.samples(counter) + remote_write.end_of_series(last + 1)
-        labels = (_labels(app, f"{app.name}-old-{number}", code) for app in apps for number in pods)
-        remote_write.write(url, ((each, samples) for each in labels))
+        counter = list(_counter(apps[0].usual_load * share / len(pods), last))
+        labels = [_labels(app, f"{app.name}-old-{number}", code) for app in apps for number in pods]
+        starts = range(0, len(counter), _SAMPLES_AT_ONCE)
+        parts = [remote_write.samples(counter[start : start + _SAMPLES_AT_ONCE]) for start in starts]
+        for part in (*parts, remote_write.end_of_series(last + 1)):
+            remote_write.write(url, ((each, part) for each in labels))
 
 
 def write_recent(url: str, apps: list[App], seconds: int) -> None:
