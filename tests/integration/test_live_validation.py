@@ -84,7 +84,7 @@ def test_it_names_what_is_wrong(url, spec, expected):
 
 def test_similar_queries_are_asked_together_and_each_has_the_findings_that_it_would_have_alone(url, prometheus_proxy):
     queries = [f'sum(live_level{{pod="{pod}"}}) * 250' for pod in ("a", "b", "missing")]
-    queries += [f'sum(rate(live_seconds_bucket{{le="+Inf",job=~"{job}.*"}}[3s]))' for job in ("r", "ri")]
+    queries += [f'sum(live_level{{pod=~"{pod}.*"}}) * 5000' for pod in "ab"]
     specs = [policy(query) for query in queries]
     together = check(prometheus_proxy.url, *specs)
     assert [query for query in queries if prometheus_proxy.count(query)] == [queries[2]]
