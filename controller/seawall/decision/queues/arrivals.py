@@ -23,18 +23,18 @@ class InferredArrivals:
     backlog measures it again.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, patience: float, varies: bool) -> None:
         self.measured: float | None = None
         """What the last backlog showed; before any, the replicas that were keeping up."""
         self._lowered_by = 0.0
         self._last_sample = 0.0
         self._empty_since: float | None = None
-        self._varies = False
-        self._patience = 0.0
+        self.varies = varies
+        self.patience = patience
         """Scale-in windows to wait before lowering the estimate."""
 
     def estimate(self, least_headroom: float) -> float:
-        return max(0.0, (self.measured or 0.0) - self._lowered_by) * (_HEADROOM if self._varies else least_headroom)
+        return max(0.0, (self.measured or 0.0) - self._lowered_by) * (_HEADROOM if self.varies else least_headroom)
 
     @property
     def highest(self) -> float:
@@ -46,13 +46,13 @@ class InferredArrivals:
         """Words to follow the estimate in a reason."""
         if self._lowered_by:
             return " (a guess, lowered step by step while the queue stays empty)"
-        return " (estimated from the depth, plus 10% as they vary)" if self._varies else " (estimated from the depth)"
+        return " (estimated from the depth, plus 10% as they vary)" if self.varies else " (estimated from the depth)"
 
     def see_backlog(self, *, busy: float, growth: float) -> None:
         sample = max(0.0, busy + growth)
         if self._empty_since is not None:
-            self._varies = abs(sample - (self.measured or 0.0)) > max(_SAME_REPLICAS, _SAME_SHARE * sample)
-            self._patience = 1.0 if self._varies else min(2 * self._patience or 1.0, _MOST_PATIENCE)
+            self.varies = abs(sample - (self.measured or 0.0)) > max(_SAME_REPLICAS, _SAME_SHARE * sample)
+            self.patience = 1.0 if self.varies else min(2 * self.patience or 1.0, _MOST_PATIENCE)
         self.measured = min(sample, BELIEVED_RISE * max(self._last_sample, busy))
         self._last_sample, self._empty_since, self._lowered_by = sample, None, 0.0
 
@@ -62,6 +62,6 @@ class InferredArrivals:
         if self.measured is None:
             self.measured = ready
         doubles_every = max(window / _DOUBLINGS_PER_WINDOW, _SAMPLES_PER_DOUBLING * period)
-        doublings = (now - self._empty_since - self._patience * window) / doubles_every
+        doublings = (now - self._empty_since - self.patience * window) / doubles_every
         first_step = max(1.0, _FIRST_STEP * self.measured)
         self._lowered_by = 0.0 if doublings < 0 else first_step * 2 ** min(doublings, _MOST_DOUBLINGS)

@@ -39,12 +39,12 @@ class LongJobs:
     shows in how the depth behaves.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, waiting_only: bool, restarted: bool) -> None:
         self.workers = 0.0
         """The workers that the arrivals of the last few job lengths keep busy."""
         self.span = 0.0
         """The seconds that `workers` is an average of."""
-        self._evidence = 0.0
+        self._evidence = -_SURE if waiting_only else 0.0
         """Above 0, that the depth counts running jobs; below 0, that it does not."""
         self._rose_at = self._empty_at = 0.0
         self._arrivals: deque[tuple[float, float]] = deque()
@@ -53,6 +53,7 @@ class LongJobs:
         self._unchecked: list[tuple[float, Sample]] = []
         """Samples that the stall check has not had, with their seconds."""
         self._serving = 0.0
+        self._restarted = restarted
 
     @property
     def in_depth(self) -> bool:
@@ -76,7 +77,9 @@ class LongJobs:
         completing = self._busy(backlog, situation.busy_pods) / job_seconds
         if not self._arrivals:
             # One reading is not a rate either, so the time before it is taken to have been as the workers are now.
-            self._add(self.span, max(completing, min(arrivals or 0.0, backlog.serving / job_seconds)))
+            # What came before a restart is not known, and may have kept all of them busy.
+            all_busy = backlog.serving / job_seconds
+            self._add(self.span, all_busy if self._restarted else max(completing, min(arrivals or 0.0, all_busy)))
         self._add(backlog.elapsed, completing + backlog.growth if arrivals is None else arrivals)
         self.workers = max(0.0, self._messages / self._seconds * job_seconds)
 

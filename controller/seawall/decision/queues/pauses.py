@@ -16,22 +16,28 @@ _SURE = 2
 class Pauses:
     """Learns whether work stops after a change of size, and for how long. The backlog from that is not load."""
 
-    def __init__(self) -> None:
-        self.known = False
-        self.likely = False
+    def __init__(self, length: float | None) -> None:
+        """`length` is that of the pauses that were known before a restart."""
+        self.known = length is not None
+        self.likely = self.known
         """Pauses are known, or the last sample looked like one."""
         self.under_way = False
         """The last sample fell in a pause."""
         self.backlog = 0.0
         """The depth that pauses explain."""
-        self._evidence = 0
+        self._evidence = _SURE if self.known else 0
         """Changes that brought a pause, less those that did not."""
         self._stopped = False
-        self._length = self._left = self._changed_at = self._inferred = 0.0
+        self._length = length or 0.0
+        self._left = self._changed_at = self._inferred = 0.0
         self._fastest = 0.0
         """The fastest growth since a change that seemed to bring no pause."""
         self._samples_since: int | None = None
         """None when the last change has been judged."""
+
+    @property
+    def known_length(self) -> int | None:
+        return max(1, round(self._length)) if self.known else None
 
     def see(
         self, now: float, backlog: Backlog, measured: float | None, inferred: InferredArrivals, throughput: float

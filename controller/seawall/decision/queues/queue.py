@@ -11,8 +11,10 @@ from seawall.decision.queues.stall import CHECKING, WATCHING
 from seawall.decision.queues.watch import Watch
 from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.evidence import Evidence
+from seawall.decision.signals.memory import QueueMemory
 from seawall.decision.signals.sizing import replicas_for
 
+_NOTHING_LEARNT = QueueMemory()
 _FORMULA = "{}: ({} arrivals/s{} + {} messages{} / {}) / {} per replica = {}"
 _STANDING = 4.0
 """A backlog stands still if, at its present pace, it would last more than this many times drainWithin."""
@@ -28,19 +30,26 @@ def _instead(choice: Choice, replicas: int, template: str) -> Choice:
 class Queue:
     """One queue that is sized by throughput. `window` is the policy's scale-in window."""
 
-    def __init__(self, signal: Signal, capacity: Capacity, window: float) -> None:
+    def __init__(
+        self, signal: Signal, capacity: Capacity, window: float, memory: QueueMemory | None, *, restarted: bool
+    ) -> None:
         assert signal.queue_depth is not None
         self.last_known = 0
         """What it needed when that was last measured, whatever has been guessed since."""
         self._name, self._capacity = signal.name, capacity
         self._drain_within = Span(signal.queue_depth.drain_within)
         self._standing = _STANDING * self._drain_within
-        self._watch = Watch(capacity, window=window, drain_within=self._drain_within)
+        self._watch = Watch(
+            capacity, memory or _NOTHING_LEARNT, window=window, drain_within=self._drain_within, restarted=restarted
+        )
 
     @property
     def long_jobs(self) -> bool:
         """The count follows the jobs that there are. A forecast would start workers for jobs that may not come."""
         return self._watch.long_jobs
+
+    def memory(self) -> QueueMemory | None:
+        return None if (memory := self._watch.memory()) == _NOTHING_LEARNT else memory
 
     def need(self, situation: Situation, reading: SignalReading, *, depth: float, arrivals: Evidence | None) -> Choice:
         """`arrivals` is None where the policy has no arrivalRateQuery."""

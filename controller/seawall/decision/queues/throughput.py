@@ -38,7 +38,7 @@ class Throughput:
     sized for a higher figure, step by step, and what the fewer replicas are seen to complete becomes the figure.
     """
 
-    def __init__(self, capacity: Capacity, window: float) -> None:
+    def __init__(self, capacity: Capacity, window: float, patience: float | None) -> None:
         self.seen: float | None = None
         """The last measurement in this backlog, even if the figure has not followed it all the way."""
         self.trial_step = 0.0
@@ -51,9 +51,13 @@ class Throughput:
         self._awaits_pods = False
         self._highest = 0.0
         """The highest figure that was corrected. A lower one may be from a bad spell that is over."""
-        self._patience, self._quiet_since = _FIRST_PATIENCE, inf
+        self._patience, self._quiet_since = patience or _FIRST_PATIENCE, inf
         self._step_ends = 0.0
         self._step_count = 0
+
+    @property
+    def learnt_patience(self) -> float | None:
+        return self._patience if self._patience > _FIRST_PATIENCE else None
 
     def see_busy(self, situation: Situation, backlog: Backlog, arrivals: float, lag: float, busy: float) -> None:
         """Take in a sample in which `busy` replicas had work all the time."""

@@ -11,6 +11,7 @@ from seawall.decision.queues.stall import CHECKING, Sample, Stall
 from seawall.decision.queues.throughput import Throughput
 from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.evidence import Evidence
+from seawall.decision.signals.memory import QueueMemory
 
 _DRAINING = 0.1
 """A backlog that shrinks by this share of the replicas' work is really draining, and not just noisy."""
@@ -27,12 +28,14 @@ _WORTH_MEASURING = 0.25
 class Watch:
     """All that is known of one queue. `window` is the policy's scale-in window."""
 
-    def __init__(self, capacity: Capacity, *, window: float, drain_within: float) -> None:
+    def __init__(
+        self, capacity: Capacity, memory: QueueMemory, *, window: float, drain_within: float, restarted: bool
+    ) -> None:
         self.backlog = Backlog()
-        self.inferred = InferredArrivals()
-        self.throughput = Throughput(capacity, window)
-        self.jobs = LongJobs()
-        self.pauses = Pauses()
+        self.inferred = InferredArrivals(patience=memory.windows_to_wait, varies=memory.arrivals_vary)
+        self.throughput = Throughput(capacity, window, memory.seconds_to_trial)
+        self.jobs = LongJobs(waiting_only=memory.waiting_only, restarted=restarted)
+        self.pauses = Pauses(memory.pause)
         self.stall = Stall()
         self.long_jobs = False
         self.last_arrivals: float | None = None
@@ -67,6 +70,15 @@ class Watch:
         if job_seconds >= SHORTEST_JOB:
             self.long_jobs = are_long(job_seconds, reading.period, situation, backlog)
             self.jobs.see(situation, backlog, measured, job_seconds)
+
+    def memory(self) -> QueueMemory:
+        return QueueMemory(
+            windows_to_wait=self.inferred.patience,
+            arrivals_vary=self.inferred.varies,
+            seconds_to_trial=self.throughput.learnt_patience,
+            pause=self.pauses.known_length,
+            waiting_only=not self.jobs.in_depth,
+        )
 
     def lose_sight(self) -> None:
         self.backlog.lose_sight()

@@ -66,7 +66,9 @@ class Demand:
         self.range = max(self._load.range, self._arrivals.range if self._arrivals else 0.0)
 
         rate, depth, window = signal.request_rate, signal.queue_depth, spec.scale_in.sustained_for
-        self._queue = Queue(signal, self.capacity, window) if depth and not depth.target_per_replica else None
+        self._queue = None
+        if depth and not depth.target_per_replica:
+            self._queue = Queue(signal, self.capacity, window, memory.queue, restarted=restarted)
         self.requests = Requests(signal, spec, self.capacity, self._load.range, memory) if rate else None
         self._spikes = None if depth else Spikes()
         self._coverage = None if depth or (rate and not rate.at_pods) else Coverage(per_pod=memory.per_pod)
@@ -103,7 +105,8 @@ class Demand:
         used = self._headroom.utilization if self._headroom else None
         per_pod = self._coverage is not None and self._coverage.per_pod
         rate = (self.requests.full_pods.suspicion.unexplained or None) if self.requests else None
-        facts = figure, capacity.source, capacity.patience, used, per_pod, rate
+        queue = self._queue.memory() if self._queue else None
+        facts = figure, capacity.source, capacity.patience, used, per_pod, rate, queue
         if facts != self._facts:
             self._facts, self._memory = (
                 facts,
@@ -115,9 +118,10 @@ class Demand:
                     utilization=used,
                     per_pod=per_pod,
                     rate_before_rollout=rate,
+                    queue=queue,
                 ),
             )
-        return self._memory if figure or used or per_pod or rate else None
+        return self._memory if figure or used or per_pod or rate or queue else None
 
     def need(self, situation: Situation, reading: SignalReading) -> SignalNeed:
         load, count = self._load, situation.count

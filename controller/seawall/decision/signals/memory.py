@@ -1,5 +1,6 @@
 """What a restart must not forget of a signal. It is part of `status.state`."""
 
+from dataclasses import dataclass
 from typing import Annotated
 from zlib import crc32
 
@@ -12,6 +13,21 @@ from seawall.decision.signals.capacity import FIRST_PATIENCE
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueueMemory:
+    """Without it, a restart would try fewer replicas sooner, and take the next pause for load."""
+
+    windows_to_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    """Before arrivals that are inferred from the depth are guessed to be lower."""
+    arrivals_vary: bool = False
+    seconds_to_trial: _Positive | None = None
+    """The quiet time before a higher throughput is tried, if that is longer than at first."""
+    pause: _Positive | None = None
+    """Seconds for which a change of size stops the work."""
+    waiting_only: bool = False
+    """The depth leaves out the running jobs."""
+
+
 class SignalMemory(BaseModel, frozen=True):
     queries: int
     """A checksum. What was learnt from other queries may be in other units."""
@@ -22,6 +38,7 @@ class SignalMemory(BaseModel, frozen=True):
     """The share of the capacity that Seawall had chosen to use."""
     per_pod: bool = False
     rate_before_rollout: _Positive | None = None
+    queue: QueueMemory | None = None
 
 
 def checksum(signal: Signal) -> int:
