@@ -1,9 +1,14 @@
 """A restart at any moment never scales in sooner than an unbroken run would."""
 
+from copy import deepcopy
+from math import inf
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seawall.decision.inputs import Reading
+from tests.unit.decision.service import Service, policy
 from tests.unit.decision.timeline import Timeline, breaker, rate_over, spec
 
 POLICY = spec(rate_over(20), scaleIn={"sustainedFor": "30s", "stepEvery": "20s"}, breakers=[breaker()])
@@ -45,3 +50,28 @@ def test_the_first_scale_in_after_a_restart_comes_no_sooner(phases, when):
 def test_the_hold_on_unready_pods_outlasts_a_restart():
     unready = [(1000, "unready")]
     assert counts(unready, restart_at=4).index(30) >= counts(unready).index(30) > 600 / 5
+
+
+FULL_PODS = {
+    "slower pods": lambda second: {"capacity": 50 if second > 300 else 100},
+    "a slower deploy": lambda second: {"capacity": 50 if second > 330 else 100, "rolling_out": 300 < second < 360},
+    "a crowd": lambda second: {"load": 3000 if second > 300 else 760},
+}
+
+
+@pytest.mark.parametrize("event", FULL_PODS)
+def test_the_search_for_what_full_pods_hide_outlasts_a_restart(event):
+    def run(app, seconds):
+        return [app.run(1, **FULL_PODS[event](app.second)) for _ in range(seconds)]
+
+    app = Service(policy(fields={"forecast": False}), noise=0.03)
+    run(app, 250)
+    for _ in range(14):
+        run(app, 43)
+        unbroken, restarted = deepcopy(app), deepcopy(app)
+        restarted.restart()
+        theirs, ours = (
+            next((second for second, count in enumerate(run(each, 600)) if count < app.replicas), inf)
+            for each in (unbroken, restarted)
+        )
+        assert ours >= theirs, app.second

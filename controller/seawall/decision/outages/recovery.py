@@ -145,8 +145,8 @@ class Outage:
             self.state = OutageState.HOLDING
         if self.state is OutageState.TAKING_BACK and not unsure:
             self.wake = inf
-            template = "breaker {} is open, so the replicas that connections or backlog just added are taken back: {}"
-            why = Phrase("without them the count is {}", baseline) if baseline >= traffic.replicas else traffic.why
+            template = "breaker {} is open, so what connections, backlog or full pods just added is taken back: {}"
+            why = Phrase("without that the count is {}", baseline) if baseline >= traffic.replicas else traffic.why
             return Choice(needed, Cause.OUTAGE, Phrase(template, breaker, why))
         self.wake = inf
         if self.state is OutageState.HOLDING and self._has_lasted(now, _LONGEST_HOLD):

@@ -104,9 +104,10 @@ class Demand:
             figure = float(f"{figure:.4g}")
         used = self._headroom.utilization if self._headroom else None
         per_pod = self._coverage is not None and self._coverage.per_pod
-        rate = (self.requests.full_pods.suspicion.unexplained or None) if self.requests else None
+        rate = self.requests.full_pods.suspicion.rate_to_remember if self.requests else None
+        step = self.requests.step_memory() if self.requests else None
         queue = self._queue.memory() if self._queue else None
-        facts = figure, capacity.source, capacity.patience, used, per_pod, rate, queue
+        facts = figure, capacity.source, capacity.patience, used, per_pod, rate, step, queue
         if facts != self._facts:
             self._facts, self._memory = (
                 facts,
@@ -117,11 +118,12 @@ class Demand:
                     patience=capacity.patience,
                     utilization=used,
                     per_pod=per_pod,
-                    rate_before_rollout=rate,
+                    rate_before_change=rate,
+                    step=step,
                     queue=queue,
                 ),
             )
-        return self._memory if figure or used or per_pod or rate or queue else None
+        return self._memory if figure or used or per_pod or rate or step or queue else None
 
     def need(self, situation: Situation, reading: SignalReading) -> SignalNeed:
         load, count = self._load, situation.count

@@ -6,7 +6,7 @@ from seawall.api.policy import PolicySpec
 from seawall.decision.inputs import Situation
 from seawall.decision.outcome import CapacitySource
 from seawall.decision.signals.capacity import Capacity
-from seawall.decision.signals.memory import SignalMemory
+from seawall.decision.signals.memory import SignalMemory, StepMemory
 from seawall.decision.signals.retest import Retest
 from seawall.decision.signals.saturation import DOUBLE, SMALL_STEP, Saturation, State
 from seawall.decision.signals.served import Served
@@ -30,10 +30,18 @@ _RETEST_FALL = 0.96
 class FullPods:
     def __init__(self, name: str, spec: PolicySpec, capacity: Capacity, served: Served, memory: SignalMemory) -> None:
         self.saturation = Saturation(name)
-        self.suspicion = Suspicion(spec.scale_in.sustained_for, spec.min_replicas, memory.rate_before_rollout)
+        self.suspicion = Suspicion(spec.scale_in.sustained_for, spec.min_replicas, memory.rate_before_change)
         self.usual = Usual()
         self._capacity, self._served, self._at_pods = capacity, served, served.at_pods
         self._retest = Retest(capacity, spec.scale_in.sustained_for)
+        self._interrupted = memory.step
+        """A step from before a restart, until there is a rate to judge it by."""
+        if memory.step:
+            # When its pods came is not known, so they are taken to come with the first reading.
+            served.see_ready(0.0, memory.step.from_ready)
+
+    def step_memory(self) -> StepMemory | None:
+        return self._interrupted or self.saturation.memory()
 
     def likely_demand(self, rate: float) -> float:
         """A guess at what arrives while the pods may be full."""
@@ -49,6 +57,7 @@ class FullPods:
             self.stand_down()
 
     def stand_down(self) -> None:
+        self._interrupted = None
         self.saturation.end()
         self.suspicion.close()
 
@@ -67,6 +76,9 @@ class FullPods:
     def see_rate(self, situation: Situation, *, has_utilization: bool) -> None:
         """With a utilization, the rate gives no tests and teaches no capacity."""
         now, served, saturation, capacity = situation.now, self._served, self.saturation, self._capacity
+        if self._interrupted:
+            saturation.resume(now, served, self._interrupted)
+            self._interrupted = None
         if saturation.choice:
             self._follow_step(situation, may_learn=not (has_utilization or situation.degraded))
         elif capacity.figure and not situation.degraded and self._reaches(situation, capacity.figure):

@@ -4,20 +4,21 @@ from dataclasses import dataclass
 from typing import Annotated
 from zlib import crc32
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, NonNegativeInt
 
 from seawall.api.signals import Signal
 from seawall.decision.outcome import CapacitySource
 from seawall.decision.signals.capacity import FIRST_PATIENCE
 
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueueMemory:
     """Without it, a restart would try fewer replicas sooner, and take the next pause for load."""
 
-    windows_to_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    windows_to_wait: _NotNegative = 0.0
     """Before arrivals that are inferred from the depth are guessed to be lower."""
     arrivals_vary: bool = False
     seconds_to_trial: _Positive | None = None
@@ -26,6 +27,17 @@ class QueueMemory:
     """Seconds for which a change of size stops the work."""
     waiting_only: bool = False
     """The depth leaves out the running jobs."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StepMemory:
+    """A step for pods that may be full, whose effect on the rate has not been judged yet."""
+
+    is_test: bool
+    replicas: NonNegativeInt
+    from_ready: NonNegativeInt
+    from_rate: _NotNegative
+    per_replica: _Positive
 
 
 class SignalMemory(BaseModel, frozen=True):
@@ -37,7 +49,9 @@ class SignalMemory(BaseModel, frozen=True):
     utilization: Annotated[float, Field(gt=0, le=1)] | None = None
     """The share of the capacity that Seawall had chosen to use."""
     per_pod: bool = False
-    rate_before_rollout: _Positive | None = None
+    rate_before_change: _Positive | None = None
+    """From before a rollout or a scale-in that has not been judged yet."""
+    step: StepMemory | None = None
     queue: QueueMemory | None = None
 
 

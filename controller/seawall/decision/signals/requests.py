@@ -11,7 +11,7 @@ from seawall.decision.phrase import Phrase
 from seawall.decision.signals.capacity import Capacity
 from seawall.decision.signals.evidence import Evidence, Quality
 from seawall.decision.signals.full_pods import AT_CAPACITY, FullPods
-from seawall.decision.signals.memory import SignalMemory
+from seawall.decision.signals.memory import SignalMemory, StepMemory
 from seawall.decision.signals.saturation import DOUBLE, State
 from seawall.decision.signals.served import Served
 from seawall.decision.signals.sizing import replicas_for, sized
@@ -25,7 +25,6 @@ _IDLE_AIM = 0.4
 """Pods that are too idle to learn from are removed until they are about this full."""
 _ROOM_TO_RESTORE = 0.9
 """The share of the ready capacity that requests must fit in, so that the flags do not flap at the limit."""
-_AFTER_ROLLOUT = Phrase("the rate fell in a rollout, so the new pods may be slower")
 _PODS_FULL = Phrase("the pods may be full")
 
 
@@ -53,10 +52,16 @@ class Requests:
         if query := signal.utilization_query:
             self.utilization = Evidence(query, absent_means_zero=False, restarted=False)
             self._fullness = Utilization(self.utilization.range)
+        self._by_rate_alone = self._at_pods and not self._fullness
+        """Only the rate can show that the pods are full."""
         self._last_rate: Reading | None = None
         """None while the rate is not trusted."""
         self._last_utilization: Reading | None = None
         self._in_incident = False
+
+    def step_memory(self) -> StepMemory | None:
+        """A utilization shows full pods again by itself."""
+        return self.full_pods.step_memory() if self._by_rate_alone else None
 
     def lose_sight(self, rate: float = 0.0) -> None:
         """The rate has no data, or is known to be wrong. It must not be compared with those before and after."""
@@ -85,12 +90,15 @@ class Requests:
                 # A utilization is a ratio, so it still shows full pods while the rate leaves some of them out.
                 served.period = reading.load.period
                 fullness.see(situation, busy, served, may_learn=False)
+            elif self._by_rate_alone and not (situation.incident or self.saturation.choice):
+                self.full_pods.suspicion.watch_for_rollout(situation, rate)
         elif reading.load is not self._last_rate or reading.utilization is not self._last_utilization:
             self._take_in(situation, reading, rate, busy)
 
         by_rate = self._size(situation, rate, busy)
-        if self.full_pods.suspicion.waits:
-            load.mark(Quality.LOWER_BOUND, _AFTER_ROLLOUT)
+        if (suspicion := self.full_pods.suspicion).waits:
+            why = Phrase("the rate fell in {}, so the pods may be slower than they were", suspicion.change)
+            load.mark(Quality.LOWER_BOUND, why)
         if step := self.saturation.choice:
             if step.cause is Cause.SATURATED:
                 load.mark(Quality.LOWER_BOUND, _PODS_FULL)

@@ -2,6 +2,7 @@
 
 FREE -> TESTING          a sign that the pods limit the rate
 FREE -> GROWING          the utilization is full, or the rate has reached the known capacity
+FREE -> either of those  a step from before a restart is taken up again
 TESTING -> GROWING       the rate followed the test
 TESTING -> FREE          it did not
 GROWING -> GROWING       the pods of the last step are full too
@@ -17,6 +18,7 @@ from math import ceil, inf
 from seawall.decision.inputs import Situation
 from seawall.decision.outcome import Cause, Choice
 from seawall.decision.phrase import Phrase
+from seawall.decision.signals.memory import StepMemory
 from seawall.decision.signals.served import Served
 from seawall.decision.signals.suspicion import Sign
 
@@ -78,6 +80,24 @@ class Saturation:
     def saturated(self) -> bool:
         """The pods are known to be full."""
         return self.choice is not None and self.state is not State.TESTING
+
+    def memory(self) -> StepMemory | None:
+        if not self.choice or not self.per_replica:
+            return None
+        return StepMemory(
+            is_test=self.state is State.TESTING,
+            replicas=self.choice.replicas,
+            from_ready=self._from_ready,
+            from_rate=self._from_rate,
+            per_replica=self.per_replica,
+        )
+
+    def resume(self, now: float, served: Served, step: StepMemory) -> None:
+        template = "{}: the pods may be full at {} requests/s each; {} replicas will show it"
+        why = Phrase(template, self._name, step.per_replica, step.replicas)
+        self.state, self.per_replica = State.TESTING if step.is_test else State.GROWING, step.per_replica
+        self._step(now, served, Choice(step.replicas, Cause.SATURATED, why))
+        self._from_ready, self._from_rate, self._judge_early = step.from_ready, step.from_rate, False
 
     def end(self, needed: float | None = None) -> None:
         """`needed` is the replicas that the load has turned out to need, if that is known."""

@@ -72,22 +72,34 @@ class _Before(NamedTuple):
     noise: float
     trend: float
     """The share by which the rate per replica was changing each second."""
+    is_scale_in: bool
 
 
 class Suspicion:
-    def __init__(self, window: float, min_replicas: int, rate_before_rollout: float | None) -> None:
-        self.unexplained = rate_before_rollout
-        """The rate before a rollout, until the rollout has been judged and any test is over. A restart keeps it."""
+    def __init__(self, window: float, min_replicas: int, remembered: float | None) -> None:
+        """`remembered` is the `rate_to_remember` from before a restart. It is judged as after a rollout."""
+        self._unexplained = remembered
+        """The rate before a rollout, until the rollout has been judged and any test is over."""
+        self.change = "a rollout or a scale-in" if remembered else "a rollout"
+        """What may have made the rate fall."""
         self.waits = False
         """The rate fell in a rollout, and it is too soon to judge that."""
         self._window, self._min_replicas = window, min_replicas
         self._scrapes: list[_Scrape] = []
         self._last: _Scrape | None = None
         self._before: _Before | None = None
-        self._rate_before_rollout = rate_before_rollout
+        self._rate_before_rollout = remembered
+        self._earlier_rate: float | None = None
+        """The last rate outside a rollout."""
         self._readable_since = 0.0
         self._flat_since = self._flat_rate = self._highest_rate = 0.0
         self._cleared, self._cleared_until = 0.0, -inf
+
+    @property
+    def rate_to_remember(self) -> float | None:
+        """The rate before a rollout or a scale-in that has not been judged yet."""
+        before = self._before
+        return self._unexplained or (before.scrape.rate if before and before.is_scale_in else None)
 
     def forget(self) -> None:
         """The last readings cannot be compared with the next."""
@@ -99,19 +111,26 @@ class Suspicion:
     def close(self) -> None:
         """Whatever a rollout did to the rate has been settled."""
         self.forget()
-        self.unexplained = self._rate_before_rollout = None
+        self._unexplained = self._rate_before_rollout = self._earlier_rate = None
 
     def clear(self, now: float, per_replica: float) -> None:
         """A test has shown that this much is not the pods' limit."""
         self._cleared, self._cleared_until = per_replica, now + _CLEARED_FOR
 
+    def watch_for_rollout(self, situation: Situation, rate: float) -> None:
+        """The rate may be a lower bound. A fall from that is a fall all the more."""
+        if situation.workload.rollout is None:
+            self._earlier_rate = rate
+            return
+        self.forget()
+        self._unexplained = self._rate_before_rollout = self._rate_before_rollout or self._earlier_rate
+        self._cleared_until, self.change = -inf, "a rollout"
+
     def see(self, situation: Situation, served: Served, target: float) -> Sign | None:
-        now, last, scrapes = situation.now, self._last, self._scrapes
+        self.watch_for_rollout(situation, served.rate)
         if situation.workload.rollout is not None:
-            before = self._rate_before_rollout or (last.rate if last else None)
-            self.forget()
-            self.unexplained, self._rate_before_rollout, self._cleared_until = before, before, -inf
             return None
+        now, last, scrapes = situation.now, self._last, self._scrapes
         if last is None:
             self._readable_since = now
         if last and last.settled and not self._before and served.changed_at >= last.time:
@@ -148,13 +167,14 @@ class Suspicion:
     def _remember(self, last: _Scrape, served: Served) -> _Before | None:
         if (noise := self._noise()) == inf or not last.per_replica:
             return None
-        if served.ready < last.mean_ready:
+        if is_scale_in := served.ready < last.mean_ready:
             # Load that wavers is flat for a few scrapes now and then. Full pods have been flat since the rate fell.
             since = last.time - _FLAT_SHARE * (self._window - served.span)
             values = [each.per_replica for each in self._scrapes if each.time >= since and each.settled] or [0.0]
             noise = max(noise, (max(values) - min(values)) / last.per_replica * _CLEAR_OF_LONG_NOISE / _CLEAR_OF_NOISE)
         _, earlier, later = self._recent
-        return _Before(last, noise, (1 - earlier.per_replica / later.per_replica) / (later.time - earlier.time))
+        trend = (1 - earlier.per_replica / later.per_replica) / (later.time - earlier.time)
+        return _Before(scrape=last, noise=noise, trend=trend, is_scale_in=is_scale_in)
 
     def _follows_a_change(self, now: float, served: Served, before: _Before, target: float) -> Sign | None:
         """The ready count had been steady, and then changed."""
@@ -212,10 +232,10 @@ class Suspicion:
         self.waits = fell and not flat and now < filled_at + _SCRAPES_AFTER_ROLLOUT * served.period
         if fell and flat:
             self._rate_before_rollout = None
-            why = Phrase("the rate fell from {} to {} in a rollout", before, served.rate)
+            why = Phrase("the rate fell from {} to {} in {}", before, served.rate, self.change)
             return Sign(served.per_replica, ceil(_TEST_STEP * served.ready), why)
         if not self.waits and now >= filled_at:
-            self.unexplained = self._rate_before_rollout = None
+            self._unexplained = self._rate_before_rollout = None
         return None
 
     def _held(self, now: float, served: Served, target: float) -> Sign | None:
