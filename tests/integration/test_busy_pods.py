@@ -2,7 +2,7 @@
 
 from seawall.kube.pods import DELETION_COST
 from tests.integration.load import Load, quick
-from tests.rig.waiting import wait_for
+from tests.rig.waiting import stays, wait_for
 
 
 def test_a_scale_in_removes_the_idle_workers_and_no_others(namespace, exporter, start_controller):
@@ -27,3 +27,27 @@ def test_a_scale_in_removes_the_idle_workers_and_no_others(namespace, exporter, 
     wait_for(lambda: sorted(workers.pod_names()), busy[:2])
     costs = [pod["metadata"].get("annotations", {}).get(DELETION_COST) for pod in workers.pods()]
     assert costs == ["-7", None]
+
+
+def test_a_statefulset_waits_for_its_highest_ordinal(namespace, exporter, start_controller):
+    workers, depth = namespace.statefulset("worker", replicas=4), Load(exporter, namespace, "jobs", 0)
+
+    def set_work(*jobs):
+        for ordinal, running in enumerate(jobs):
+            exporter.gauge("jobs_running", running, namespace=namespace.name, pod=f"worker-{ordinal}")
+
+    set_work(0, 0, 1, 0)
+    query = f'sum by (pod) (jobs_running{{namespace="{namespace.name}"}})'
+    policy = namespace.policy(
+        "worker",
+        scaleTargetRef={"kind": "StatefulSet", "name": "worker"},
+        signals=[{"name": "jobs", "queueDepth": {"query": depth.query, "targetPerReplica": 1}}],
+        minReplicas=1,
+        scaleIn=quick("2s") | {"busyPodsQuery": query},
+    )
+    start_controller()
+
+    wait_for(lambda: (workers.replicas(), policy.status()["limit"]), (3, "PodsBusy"))
+    stays(workers.replicas, 3, seconds=3)
+    set_work(0, 0, 0)
+    wait_for(workers.replicas, 1)
