@@ -1,11 +1,37 @@
 """What the replicas completed over a run of samples: the arrivals, less the growth of the depth."""
 
 from math import inf, sqrt
+from statistics import median
 
 from seawall.decision.queues.backlog import Backlog
 
 _STANDARD_DEVIATIONS = 3.0
 """Messages differ in cost, so a count of N of them is off by about its square root, and seldom by 3 times that."""
+_KEPT_CHANGES = 20
+"""A step in the arrivals changes their rate at only a few of so many samples, so it does not move the median."""
+_MEDIAN_IN_DEVIATIONS = 0.674
+
+
+class Wavering:
+    """How much the arrivals vary within the range of their rate. The depth shows a burst at once, and the rate late."""
+
+    __slots__ = ("_changes", "_last")
+
+    def __init__(self) -> None:
+        self._last: float | None = None
+        self._changes: list[float] = []
+
+    def see(self, arrivals: float, elapsed: float) -> None:
+        if self._last is not None:
+            self._changes.append(abs(arrivals - self._last) / sqrt(elapsed))
+            del self._changes[:-_KEPT_CHANGES]
+        self._last = arrivals
+
+    def error(self, lag: float) -> float:
+        """The most messages that a rate over `lag` seconds may count too early or too late, by chance alone."""
+        # For bursts at random, this is how the error of a moving mean follows from the size of its changes.
+        deviation = median(self._changes or [0.0]) / _MEDIAN_IN_DEVIATIONS * lag * sqrt(lag / 3)
+        return _STANDARD_DEVIATIONS * deviation
 
 
 class Completions:

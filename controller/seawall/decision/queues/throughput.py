@@ -5,7 +5,7 @@ from math import inf
 from seawall.decision.inputs import Situation
 from seawall.decision.outcome import CapacitySource
 from seawall.decision.queues.backlog import Backlog
-from seawall.decision.queues.completions import Completions
+from seawall.decision.queues.completions import Completions, Wavering
 from seawall.decision.signals.capacity import Capacity
 
 _SHORTEST_RUN = 30.0
@@ -45,6 +45,7 @@ class Throughput:
         """0 unless a trial is under way."""
         self._capacity, self._window = capacity, window
         self._run: Completions | None = None
+        self._wavering = Wavering()
         self._lag = _UNKNOWN_LAG
         self._proved: tuple[float, CapacitySource] | None = None
         """The figure from before it was lowered, until more replicas are seen to help."""
@@ -61,6 +62,7 @@ class Throughput:
 
     def see_busy(self, situation: Situation, backlog: Backlog, arrivals: float, lag: float, busy: float) -> None:
         """Take in a sample in which `busy` replicas had work all the time."""
+        self._wavering.see(arrivals, backlog.elapsed)
         if self._quiet_since != inf:
             self.interrupt()
         self._lag = lag or _UNKNOWN_LAG
@@ -79,6 +81,7 @@ class Throughput:
     def see_spare(self, situation: Situation, backlog: Backlog, arrivals: float, lag: float) -> None:
         """Take in a sample with no backlog."""
         now, figure = situation.now, self._capacity.figure
+        self._wavering.see(arrivals, backlog.elapsed)
         if self._quiet_since == inf:
             self._quiet_since, self._run, self.seen, self._proved = now, None, None, None
         if situation.workload.rollout is not None:
@@ -116,7 +119,7 @@ class Throughput:
 
     def _correct(self, now: float, run: Completions, arrivals: float) -> bool:
         capacity, figure = self._capacity, self._capacity.figure
-        error = run.error(self._lag, capacity.target)
+        error = run.error(self._lag, capacity.target) + self._wavering.error(self._lag)
         # Work that cannot be told from none is a stall, and not a throughput.
         if run.messages <= 2 * run.error(self._lag, inf):
             return False

@@ -55,6 +55,15 @@ def test_steps_in_the_arrivals_do_not_change_the_figure(early):
             assert sized_for(stream) == 10
 
 
+@pytest.mark.parametrize(("arrivals", "noise"), [(72, 0.2), (72, 0.4), (720, 0.1), (720, 0.3)])
+def test_arrivals_that_waver_within_their_range_do_not_lower_a_right_figure(arrivals, noise):
+    stream, chance, figures = Stream(queue(**ARRIVALS), arrivals // 9, maxReplicas=400), Random(1), []
+    for _ in range(600):
+        stream.run(15, max(0, chance.gauss(arrivals, noise * arrivals)))
+        figures.append(stream.t.decision.signals[0].capacity.per_replica)
+    assert fmean(figures) == pytest.approx(10, rel=0.04)
+
+
 def test_a_backlog_that_stands_still_is_never_scaled_in():
     stream = Stream(queue(**ARRIVALS), 40)
     counts = stream.run(3600, 195, in_flight=8000)
