@@ -1,7 +1,6 @@
 """A restart at any moment never scales in sooner than an unbroken run would."""
 
 from copy import deepcopy
-from math import inf
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 
 from seawall.decision.inputs import Reading
 from tests.unit.decision.service import Service, policy
-from tests.unit.decision.timeline import Timeline, breaker, rate_over, spec
+from tests.unit.decision.timeline import Timeline, breaker, first_scale_in, rate_over, spec
 
 POLICY = spec(rate_over(20), scaleIn={"sustainedFor": "30s", "stepEvery": "20s"}, breakers=[breaker()])
 troubles = st.sampled_from([None, None, "unready", "down", "rollout", "blind", "unscraped", "open"])
@@ -70,8 +69,5 @@ def test_the_search_for_what_full_pods_hide_outlasts_a_restart(event):
         run(app, 43)
         unbroken, restarted = deepcopy(app), deepcopy(app)
         restarted.restart()
-        theirs, ours = (
-            next((second for second, count in enumerate(run(each, 600)) if count < app.replicas), inf)
-            for each in (unbroken, restarted)
-        )
+        theirs, ours = (first_scale_in(run(each, 600), app.replicas) for each in (unbroken, restarted))
         assert ours >= theirs, app.second

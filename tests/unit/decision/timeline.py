@@ -1,5 +1,6 @@
 """Drives the decision core second by second, against a cluster that does as it is told."""
 
+import math
 from dataclasses import dataclass, field
 
 from seawall.api.bulkhead import BulkheadSpec
@@ -125,3 +126,7 @@ class Timeline:
     @property
     def flags(self):
         return dict(self.decision.flags)
+
+
+def first_scale_in(counts, before):
+    return next((second for second, count in enumerate(counts) if count < before), math.inf)

@@ -1,17 +1,13 @@
 """What a queue has taught, such as how long to wait before trying fewer replicas, outlasts a restart."""
 
 from copy import deepcopy
-from math import inf
 
 import pytest
 
 from tests.unit.decision.queues.brokers import ARRIVALS, Stream, Workers, queue
+from tests.unit.decision.timeline import first_scale_in
 
 either = pytest.mark.parametrize("more", [{}, ARRIVALS], ids=["depth", "arrivals"])
-
-
-def first_scale_in(counts, before):
-    return next((second for second, count in enumerate(counts) if count < before), inf)
 
 
 def assert_no_restart_scales_in_sooner(broker, run, seconds):
