@@ -1,12 +1,16 @@
 """The rig's own stand-ins, on which the other tests' conclusions rest."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import requests
 
 from tests.rig.api import Api, Watch, path
 from tests.rig.kubelet import condition
 from tests.rig.process import local_session
+from tests.rig.proxy import FaultProxy
 from tests.rig.waiting import stays, wait_for
+from tests.rig.web import LoopbackServer
 
 
 def test_pods_follow_the_behaviour_that_a_test_sets(namespace):
@@ -43,6 +47,25 @@ def test_a_silenced_watch_hears_nothing_until_it_is_made_again(cluster, namespac
     settings.patch({"data": {"n": "3"}})
     stays(lambda: heard, ["1", "1", "2"], seconds=1)
     assert api_proxy.count("watch=") == 2
+
+
+class ShortWatches(LoopbackServer):
+    """Ends every watch as soon as it has begun."""
+
+    def answer(self, exchange):
+        exchange.send_response(200)
+        exchange.send_header("Transfer-Encoding", "chunked")
+        exchange.end_headers()
+        exchange.wfile.write(b"0\r\n\r\n")
+
+
+def test_ending_a_watch_that_has_just_ended_by_itself_harms_no_other_request():
+    with ShortWatches() as upstream, FaultProxy(upstream.url) as proxy, ThreadPoolExecutor(8) as clients:
+        watches = [clients.submit(local_session().get, f"{proxy.url}/?watch=1", timeout=30) for _ in range(300)]
+        while not all(watch.done() for watch in watches):
+            proxy.expire_watches()
+
+    assert {watch.result().status_code for watch in watches} == {200}
 
 
 def test_the_proxy_strikes_only_the_requests_that_it_is_told_to(exporter, prometheus, prometheus_proxy):

@@ -120,7 +120,8 @@ class FaultProxy(LoopbackServer):
         with self._lock:
             for stream in [stream for stream in self._streams if only in stream.path]:
                 stream.fate = fate
-                with contextlib.suppress(OSError):  # It may just have ended by itself.
+                # It may just have ended by itself: its socket is then closed, or back in urllib3's pool.
+                with contextlib.suppress(OSError, RuntimeError):
                     stream.upstream.shutdown()
                 self._streams.remove(stream)
 
