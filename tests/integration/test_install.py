@@ -33,7 +33,7 @@ def run_as_installed(tmp_path, empty, prometheus):
     """The controller as a process, with the identity and the arguments that its Deployment would give it."""
 
     def controller(namespace):
-        empty.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        empty.wait_for_crds()
         # Where the namespace enforces the restricted Pod Security level, this shows that the pods meet it.
         wait_for(lambda: empty.api.get(path("deployments", namespace, "seawall"))["status"]["readyReplicas"], 2)
         pod = empty.api.get(path("pods", namespace))["items"][0]["spec"]

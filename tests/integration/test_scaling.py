@@ -121,7 +121,7 @@ def test_a_bare_cluster_needs_only_the_crds(tmp_path, prometheus):
 
             crds = subprocess.run([SEAWALL, "crds"], stdout=subprocess.PIPE, text=True, check=True).stdout
             cluster.kubectl("apply", "--server-side", "-f", "-", stdin=crds)
-            cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+            cluster.wait_for_crds()
             with Namespace(cluster, "shop") as shop:
                 web = shop.deployment("web", wait=False)
                 signal = {"name": "http", "requestRate": {"query": "vector(50)", "targetPerReplica": 10}}

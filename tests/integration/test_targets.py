@@ -28,7 +28,7 @@ spec:
 def widgets(cluster):
     """The plural and the kind of a custom resource that has /scale."""
     cluster.kubectl("apply", "-f", "-", stdin=WIDGETS)
-    cluster.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+    cluster.wait_for_crds()
     return "example.com/v1/widgets", {"apiVersion": "example.com/v1", "kind": "Widget"}
 
 

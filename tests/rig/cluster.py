@@ -11,7 +11,7 @@ import yaml
 from tests.rig import chart
 from tests.rig.api import Api, Refused, path
 from tests.rig.certificate import self_signed
-from tests.rig.kubelet import Kubelet
+from tests.rig.kubelet import Kubelet, condition
 from tests.rig.process import LOOPBACK, Process, free_port, local_environment
 from tests.rig.programs import SEAWALL, program
 from tests.rig.waiting import wait_for
@@ -130,8 +130,17 @@ class Cluster(contextlib.ExitStack):
         crds = subprocess.run([SEAWALL, "crds"], stdout=subprocess.PIPE, text=True, check=True).stdout
         self.api.create(path("namespaces"), {"metadata": {"name": SYSTEM_NAMESPACE}})
         self.kubectl("apply", "--server-side", "-f", "-", stdin=f"{crds}\n---\n{chart.render(templates=RIGHTS)}")
-        self.kubectl("wait", "--for=condition=Established", "--timeout=60s", "crd", "--all")
+        self.wait_for_crds()
         wait_for(functools.partial(self.confines, self.token()))
+
+    def wait_for_crds(self):
+        """Wait until all CRDs are served. `kubectl wait` fails on one that is so new that its conditions are null."""
+
+        def established():
+            crds = self.api.get(path("apiextensions.k8s.io/v1/customresourcedefinitions"))["items"]
+            return all(condition(crd, "Established").get("status") == "True" for crd in crds)
+
+        wait_for(established)
 
     def confines(self, token, namespace="default"):
         """Whether the admission policy, which takes effect a moment after it is made, binds this identity yet."""

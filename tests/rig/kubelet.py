@@ -85,7 +85,7 @@ class Kubelet:
 
 def condition(item, kind):
     """An object's status condition of this type, or an empty mapping."""
-    return next((found for found in item.get("status", {}).get("conditions", []) if found["type"] == kind), {})
+    return next((found for found in item.get("status", {}).get("conditions") or [] if found["type"] == kind), {})
 
 
 def _condition(kind, status):
