@@ -79,6 +79,11 @@ class Service:
         old, self.fleet = self.fleet, Fleet()
         self.fleet.set_policy(KEY, self.spec, old.saved_state(KEY))
 
+    def forget_samples(self):
+        """As with a new Prometheus, the series begin now."""
+        for pod in self._pods:
+            pod.samples.clear()
+
     def run(self, seconds, **facts):
         vars(self).update(facts)
         for _ in range(seconds):

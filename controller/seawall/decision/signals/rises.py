@@ -1,7 +1,7 @@
 """Works out a step in load before the rate's range has filled.
 
 A rate is a mean over its range. After a step it climbs by the same amount at each scrape, so two scrapes show where
-it will end.
+it will end. The rate may be climbing already, in a ramp or because its series are new. A step then adds to the climb.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from seawall.promql.tokens import Kind, tokenize
 
 _FEWEST_SCRAPES = 2.5
 """A range that holds fewer has filled by the time that a step is clear."""
+_SCRAPES_TO_SEE_A_STEP = 2
+"""The first covers only a part of it."""
 _CLEAR_OF_NOISE = 5.0
 """A step's climb is at least this many times the usual difference between one climb and the next."""
 _SMALLEST_STEP = 0.15
@@ -55,7 +57,12 @@ class Rises:
         self._fall = self._fell_at = 0.0
         self._base = 0.0
         """The rate before the step."""
-        self._step = 0.0
+        self._steady_climb = 0.0
+        """How far it was climbing at each scrape by then."""
+        self._leaving = 0.0
+        """The load at the far end of the range. Each climb is what the new load adds over that."""
+        self._end = 0.0
+        """The load after the step."""
         self._explains_until = self._calm_at = self._clear_at = self._filled_at = -inf
 
     def forget(self) -> None:
@@ -64,7 +71,7 @@ class Rises:
         self.heading_for, self._scrapes_seen, self._filled_at = 0.0, 0.0, -inf
 
     def explains(self, now: float, rate: float) -> bool:
-        return now < self._explains_until and self._base < rate <= _AS_EXPECTED * (self._base + self._step)
+        return now < self._explains_until and self._base < rate <= _AS_EXPECTED * self._end
 
     def see(self, now: float, value: float, *, period: float, span: float, may_begin: bool) -> None:
         """Take in a new answer. `span` is the seconds that it is a mean over."""
@@ -84,15 +91,19 @@ class Rises:
             climb *= period / (now - before.time)
         answers.append(_Answer(now, value, climb))
         if climb * scrapes <= _SMALLEST_STEP * before.value:
-            self._calm_at = now
-        elif may_begin and now >= self._filled_at and self._is_clear(now, before, climb, period, span):
-            self._base, self._clear_at, self._filled_at = before.value - before.climb, now, now + span - period
-            self._explains_until = now + span + period
+            self._calm_at, self._steady_climb = now, 0.0
+        elif now >= self._filled_at:
+            if may_begin and self._is_clear(now, before, climb, period, span):
+                self._begin(now, before, period, span)
+            elif climb - before.climb <= _SMALLEST_STEP * max(climb, before.value / scrapes):
+                self._calm_at, self._steady_climb = now, min(climb, before.climb)
         if now < self._filled_at:
             # Soon the new pods will disturb the rate, so only the climb of the first scrapes is multiplied.
             if now <= max(self._clear_at + period, self._calm_at + 2 * period):
-                self._step = scrapes * climb
-            self.heading_for = self._base + self._step if climb > 0 else 0.0
+                end = self._leaving + scrapes * climb
+                # A climb from nothing slows down once the range has filled, although the load stays.
+                self._end = end if self._leaving else max(end, self._end)
+            self.heading_for = self._end if climb > 0 else 0.0
             return
         # The first climb of a step comes here too. It is cut down, or it would make the second look like noise.
         # A steady climb is no noise, so what counts is how much the climb changes.
@@ -104,10 +115,20 @@ class Rises:
         if climb < 0 and (-climb > self._fall or now > self._fell_at + span + period):
             self._fall, self._fell_at = -climb, now
 
+    def _begin(self, now: float, before: _Answer, period: float, span: float) -> None:
+        self._base, self._clear_at, self._filled_at = before.value - before.climb, now, now + span - period
+        self._explains_until = now + span + period
+        # A rate that has climbed from nothing within its range has no load to leave it yet.
+        from_nothing = self._base < (span / period - _SCRAPES_TO_SEE_A_STEP) * self._steady_climb
+        self._leaving, self._end = 0.0 if from_nothing else self._base, 0.0
+
     def _is_clear(self, now: float, before: _Answer, climb: float, period: float, span: float) -> bool:
+        first, second = before.climb - self._steady_climb, climb - self._steady_climb
         # A climb that has gone on for longer is a ramp, or the end of a step that has been met already.
-        if now > self._calm_at + _FEWEST_SCRAPES * period or before.climb < _FIRST_CLIMB * climb:
+        if now > self._calm_at + _FEWEST_SCRAPES * period or first < _FIRST_CLIMB * second:
             return False
         # A dip makes the rate climb as it leaves the range, although load has not changed.
-        after_dip = now <= self._fell_at + span + period and climb < 2 * self._fall
-        return self._scrapes_seen >= _WARM_UP_SCRAPES and climb > _CLEAR_OF_NOISE * self._noise and not after_dip
+        after_dip = now <= self._fell_at + span + period and second < 2 * self._fall
+        smallest = _SMALLEST_STEP * max(self._steady_climb, before.value * period / span)
+        stands_out = second > max(_CLEAR_OF_NOISE * self._noise, smallest)
+        return self._scrapes_seen >= _WARM_UP_SCRAPES and stands_out and not after_dip

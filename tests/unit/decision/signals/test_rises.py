@@ -43,6 +43,28 @@ def test_a_steady_climb_before_a_step_is_not_taken_for_noise():
     assert app.run(36, load=3040) >= 35
 
 
+@pytest.mark.parametrize(("over", "age"), [(120, 80), (120, 115), (300, 80), (300, 240), (300, 280), (300, 295)])
+def test_a_step_is_met_while_the_range_of_new_series_is_still_filling(over, age):
+    for seed in range(8):
+        app = Service(policy(over, {"minReplicas": 10}), seed=seed, capacity=10_000, load=760, noise=0.04)
+        app.forget_samples()
+        app.run(age + seed)
+        assert app.run(36, load=3040) >= 35, seed
+        app.run(over + 120)
+        assert max(app.counts) <= 1.25 * 38, seed
+
+
+@pytest.mark.parametrize("over", [60, 120, 300])
+def test_a_ramp_is_not_taken_for_a_step_but_a_step_in_it_is(over):
+    app = Service(policy(over, countedAt="Gateway", targetPerReplica=80), capacity=10_000, noise=0.04)
+    app.run(120)
+    for _ in range(over + 200):
+        assert app.run(1, load=app.load + 6) <= 1.05 * app.load / 80 + 1
+
+    need = 4 * app.load / 80
+    assert 0.9 * need <= app.run(31, load=4 * app.load) <= 1.1 * need
+
+
 def test_answers_that_come_late_by_turns_do_not_enlarge_a_step():
     t = Timeline(spec(rate_over(60)), 10)
     t.app.facts["ready"] = 10
