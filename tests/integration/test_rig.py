@@ -68,6 +68,30 @@ def test_ending_a_watch_that_has_just_ended_by_itself_harms_no_other_request():
     assert {watch.result().status_code for watch in watches} == {200}
 
 
+class BusyWatch(LoopbackServer):
+    """Sends `before` as fast as it can, and `after` once it is told that the watch was silenced."""
+
+    silenced = False
+
+    def answer(self, exchange):
+        exchange.send_response(200)
+        exchange.send_header("Transfer-Encoding", "chunked")
+        exchange.end_headers()
+        for _ in range(100_000):
+            exchange.wfile.write(b"6\r\nafter\n\r\n" if self.silenced else b"7\r\nbefore\n\r\n")
+
+
+def test_a_silenced_watch_passes_on_nothing_that_comes_right_after():
+    with BusyWatch() as upstream, ThreadPoolExecutor(1) as reader:
+        with FaultProxy(upstream.url) as proxy:
+            lines = local_session().get(f"{proxy.url}/?watch=1", stream=True, timeout=30).iter_lines()
+            assert next(lines) == b"before"
+            heard = reader.submit(set, lines)
+            proxy.silence_watches()
+            upstream.silenced = True
+        assert b"after" not in heard.result()
+
+
 def test_the_proxy_strikes_only_the_requests_that_it_is_told_to(exporter, prometheus, prometheus_proxy):
     def ask(query):
         return local_session().get(f"{prometheus_proxy.url}/api/v1/query", params={"query": query}, timeout=2)

@@ -164,6 +164,8 @@ class FaultProxy(LoopbackServer):
             self._streams.add(stream)
         try:
             for chunk in stream.upstream.read_chunked():
+                if stream.fate != "open":  # A socket that is shut for reading still gives what arrives in time.
+                    break
                 _send_chunk(exchange, chunk)
         except urllib3.exceptions.HTTPError:
             if stream.fate == "open":
