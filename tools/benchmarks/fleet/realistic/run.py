@@ -112,7 +112,7 @@ class Run:
             if "step" in parts:
                 self._print("A fourfold step", steps.HEADER, [["[1m]", *self._step(plain[:tenth]).cells()]])
             if "breakers" in parts:
-                self._open_breakers()
+                self._open_breakers(stepping=plain[2 * tenth : 3 * tenth])
             if "slow" in parts:
                 # Seawall must have followed the long ranges before Prometheus is slowed, since the HPA's is not.
                 ours = [step for step in long_steps.values() if not step.apps[0].under_hpa]
@@ -218,7 +218,8 @@ class Run:
         self.proxy.heal()
         self._print("A slow Prometheus", [*steps.HEADER, "Merged queries before", "After"], [row])
 
-    def _open_breakers(self) -> None:
+    def _open_breakers(self, stepping: list[App]) -> None:
+        """Other workloads' load steps up at the same moment, since their writes must not wait for the flags."""
         apps = [app for app in self.apps if app.has_breaker][:MOST_BREAKERS_OPENED]
         progress(f"Opening {len(apps)} breakers")
         versions: dict[str, str] = {}
@@ -233,7 +234,7 @@ class Run:
         with contextlib.ExitStack() as stack:
             for plural in changed:
                 stack.callback(Watch(self.stage.cluster.api, path(plural), note).close)
-            opened = time.monotonic()
+            opened = self.metrics.set_load(stepping, steps.TIMES_USUAL)
             for app in apps:
                 app.breaker_state = "open"
             wait_until(lambda: len(changed["pods"]) >= expected["pods"], opened + 120)
@@ -242,3 +243,5 @@ class Run:
             delays = [at - opened for at in times.values()] + [math.inf] * (expected[plural] - len(times))
             row += [seconds(percentile(delays, 0.5)), seconds(max(delays))]
         self._print("Breakers open", ["Breakers", "Flags written, p50", "All", "Pods told, p50", "All"], [row])
+        _sleep_until(opened + STEP_SECONDS)
+        self._print("A step as the breakers open", steps.HEADER, [["[1m]", *Step(stepping, opened).cells()]])
