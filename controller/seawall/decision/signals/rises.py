@@ -100,7 +100,7 @@ class Rises:
         if now < self._filled_at:
             # Soon the new pods will disturb the rate, so only the climb of the first scrapes is multiplied.
             if now <= max(self._clear_at + period, self._calm_at + 2 * period):
-                end = self._leaving + scrapes * climb
+                end = self._leaving + scrapes * self._sure_climb(period)
                 # A climb from nothing slows down once the range has filled, although the load stays.
                 self._end = end if self._leaving else max(end, self._end)
             self.heading_for = self._end if climb > 0 else 0.0
@@ -114,6 +114,14 @@ class Rises:
         self._scrapes_seen += elapsed
         if climb < 0 and (-climb > self._fall or now > self._fell_at + span + period):
             self._fall, self._fell_at = -climb, now
+
+    def _sure_climb(self, period: float) -> float:
+        """The last climb. Over more than a period it may hold two scrapes of one pod, so another must bear it out."""
+        before, *between, latest = self._answers
+        if not between or latest.time - before.time <= period:
+            return latest.climb
+        over_less = (latest.value - between[0].value) * period / max(latest.time - between[0].time, period / 2)
+        return min(latest.climb, max(between[-1].climb, over_less))
 
     def _begin(self, now: float, before: _Answer, period: float, span: float) -> None:
         self._base, self._clear_at, self._filled_at = before.value - before.climb, now, now + span - period

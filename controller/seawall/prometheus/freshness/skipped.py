@@ -22,7 +22,8 @@ def read_skipped(client: Client, timeout: float, feeds: Sequence[Feed], evaluate
     """The values in the scrape interval before this time, by the server's clock. Raises PrometheusError."""
     merge, period = merge_of(feeds), max(feed.reading.period for feed in feeds)
     query, step = merge.query if len(feeds) > 1 else feeds[0].query, period / _POINTS
-    answer = client.query_range(query, evaluated - period + step, evaluated - step / 2, step, timeout=timeout)
+    # The first is just under one period old, so that no pod has been scraped twice since.
+    answer = client.query_range(query, math.ceil(evaluated - period), evaluated - step / 2, step, timeout=timeout)
     found: defaultdict[Values, list[Skipped]] = defaultdict(list)
     for labels, points in () if answer.warnings else answer.series:
         member = merge.member_of(labels) if len(feeds) > 1 else feeds[0].values

@@ -1,7 +1,7 @@
 import pytest
 
 from seawall.decision.inputs import Reading
-from seawall.decision.signals.rises import is_mean_over_range
+from seawall.decision.signals.rises import Rises, is_mean_over_range
 from tests.unit.decision.service import Service, policy
 from tests.unit.decision.timeline import START, Timeline, rate_over, spec
 
@@ -73,6 +73,21 @@ def test_answers_that_come_late_by_turns_do_not_enlarge_a_step():
         t.run(late)
         t.run(15 - late, http=Reading(float(value), at=START + 15 * scrape, period=15))
     assert t.app.counts == [15, 40]
+
+
+def test_a_pod_that_is_scraped_twice_between_two_answers_is_not_counted_twice():
+    """Two pods go from 100 to 400 in all. Answers come every 2.55 s, so six of them span more than one scrape."""
+
+    def rate(second):
+        scraped = (second - (second - offset) % 15 for offset in (1, 7))
+        return sum(50 + 150 * min(45, max(0, at - 120)) / 45 for at in scraped)
+
+    for shift in range(25):
+        rises, highest = Rises(), 0
+        for second in (shift / 10 + 2.55 * poll for poll in range(80)):
+            rises.see(second, rate(second), period=15, span=45, may_begin=True)
+            highest = max(highest, rises.heading_for)
+        assert 0.95 * 400 <= highest <= 1.15 * 400, shift
 
 
 def test_one_jump_is_not_multiplied():

@@ -163,7 +163,9 @@ def test_a_rise_between_two_polls_comes_with_the_values_that_were_skipped(clock)
     server.load = lambda app: 150 if app == "app-3" else 100
     while (reading := fleet.feeds[3].reading).value == 100:
         fleet.run(1)
-    assert [(reading.at - at, value) for at, value in reading.earlier] == [(12.5, 101), (1.25, 140)]
+    oldest, newest = [(reading.at - at, value) for at, value in reading.earlier]
+    assert PERIOD - 1 < oldest[0] <= PERIOD
+    assert (oldest[1], newest) == (101, (1.25, 140))
     fleet.run(3)
     assert fleet.feeds[3].reading.at > reading.at
     assert not any(feed.reading.earlier for feed in fleet.feeds)
